@@ -1,0 +1,1 @@
+"""Many files: find them, work them, resume, and keep the table."""

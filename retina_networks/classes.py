@@ -1,0 +1,25 @@
+"""The classes of an OCT mask."""
+
+ABOVE, BELOW, FLUID = 0, 8, 9
+NOT_LABELLED = 255
+LAYERS = ("nfl", "gcl_ipl", "inl", "opl", "onl_ism", "ise", "os_rpe")  # Classes 1 to 7.
+CLASS_NAMES = ("above", *LAYERS, "below", "fluid")
+# Boundary k lies between classes k and k + 1.
+BOUNDARIES = ("ilm", "nfl_gcl", "ipl_inl", "inl_opl", "opl_onl", "ism_ise", "ise_os", "bm")
+
+# Okabe and Ito's colours, in an order that keeps neighbours apart for colour-blind readers.
+CLASS_COLOURS = (
+    (0, 0, 0),
+    (230, 159, 0),
+    (86, 180, 233),
+    (240, 228, 66),
+    (0, 114, 178),
+    (0, 158, 115),
+    (255, 255, 255),
+    (204, 121, 167),
+    (64, 64, 64),
+    (213, 94, 0),
+)
+
+# Data sets whose graders place one boundary differently from Duke's. Its two classes count as one there.
+LOOSE_BOUNDARY = {"miami_healthy": 6}

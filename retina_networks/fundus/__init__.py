@@ -1,0 +1,1 @@
+"""What is particular to fundus photos: arrays in, arrays out."""

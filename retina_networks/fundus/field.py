@@ -1,0 +1,107 @@
+"""Find the field of view: the part of a photo that shows the retina."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+THUMBNAIL_SIDE = 512
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Field:
+    """A convex field of view, in the photo's pixels."""
+
+    outline: np.ndarray  # (points, 2) as x, y; the photo's corner is (0, 0), its first pixel's centre (0.5, 0.5).
+    diameter_px: float
+    box: tuple[slice, slice]  # The rows and columns that hold it.
+
+    def draw(self, rows: int, columns: int) -> np.ndarray:
+        """Return the field as 0 and 1, on its box resampled to (rows, columns)."""
+        y, x = self.box
+        points = (self.outline - (x.start, y.start)) * (columns / (x.stop - x.start), rows / (y.stop - y.start)) - 0.5
+        mask = np.zeros((rows, columns), np.uint8)
+        cv2.fillConvexPoly(mask, np.round(points * 16).astype(np.int32), 1, shift=4)
+        return mask
+
+    @property
+    def area_px(self) -> float:
+        return cv2.contourArea(self.outline)
+
+
+def thumbnail(pixels: np.ndarray) -> np.ndarray:
+    """Return (rows, columns, 3) of at most about 512 a side, scaled so that its brightest value is 1."""
+    step = max(max(pixels.shape[:2]) // (2 * THUMBNAIL_SIDE), 1)
+    sampled = pixels[step // 2 :: step, step // 2 :: step].astype(np.float32)
+    scale = min(THUMBNAIL_SIDE / max(sampled.shape[:2]), 1)
+    size = max(round(sampled.shape[1] * scale), 1), max(round(sampled.shape[0] * scale), 1)
+    small = cv2.resize(sampled, size, interpolation=cv2.INTER_AREA)
+    small /= max(small.max(), np.finfo(np.float32).tiny)
+    return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+
+
+def find_field(small: np.ndarray, rows: int, columns: int) -> Field:
+    """Find the field of a photo of (rows, columns) on its `thumbnail`. With no surround, it is the whole photo."""
+    outline = np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)], np.float32)
+    diameter = float(max(rows, columns))
+    hull = _hull_of_retina(small)
+    if hull is not None:
+        scale = np.array([columns / small.shape[1], rows / small.shape[0]])
+        # The hull runs through pixel centres; where it meets the frame, the field reaches the frame's edge.
+        last = np.array(small.shape[1::-1]) - 1
+        outline = ((hull + 0.5 - 0.5 * (hull == 0) + 0.5 * (hull == last)) * scale).astype(np.float32)
+        diameter = min(2 * cv2.minEnclosingCircle(outline)[1], 1.1 * diameter)
+    (left, top), (right, bottom) = np.floor(outline.min(axis=0)), np.ceil(outline.max(axis=0))
+    box = slice(int(top), min(int(bottom), rows)), slice(int(left), min(int(right), columns))
+    return Field(outline=outline, diameter_px=diameter, box=box)
+
+
+def _hull_of_retina(small: np.ndarray) -> np.ndarray | None:
+    side = max(min(small.shape[:2]) // 14, 1)
+    ends = (slice(side), slice(-side, None))
+    corners = np.array([np.median(small[y, x].reshape(-1, 3), axis=0) for y in ends for x in ends])
+    surround = np.median(corners, axis=0)
+    # A surround is one colour in at least three corners; the fourth may hold text.
+    unevenness = np.sort(np.abs(corners - surround).max(axis=1))[2]
+    if unevenness > 0.12:
+        return None
+    difference = np.maximum.reduce(cv2.split(cv2.absdiff(cv2.medianBlur(small, 3), (*map(float, surround), 0.0))))
+    typical = np.percentile(difference[::2, ::2], 95)
+    # A low threshold keeps a dark rim; scanned slides glow round theirs and need a higher one.
+    outlines = []
+    for share in (0.07, 0.12, 0.2, 0.3):
+        outline = _largest_outline(difference > max(share * typical, 0.015))
+        if outline is None:
+            break
+        if (rim := _round_rim(outline, small.shape)) is not None:
+            return cv2.convexHull(rim)[:, 0]
+        outlines.append(outline)
+    is_plain = unevenness < 0.03 and (surround.max() < 0.15 or (np.ptp(surround) < 0.03 and unevenness < 0.005))
+    return cv2.convexHull(outlines[0])[:, 0] if outlines and is_plain else None
+
+
+def _largest_outline(region: np.ndarray) -> np.ndarray | None:
+    opened = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))  # Parts text from it.
+    contours, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = max(contours, key=cv2.contourArea, default=None)
+    return largest[:, 0] if largest is not None and cv2.contourArea(largest) > 0.02 * region.size else None
+
+
+def _round_rim(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    """If much of the outline lies on one circle, return it without the notch that cameras add; else None."""
+    free = outline[((outline > 0) & (outline < (shape[1] - 1, shape[0] - 1))).all(axis=1)].astype(float)
+    if len(free) < 60:
+        return None
+    # Circles through evenly spread triples of points; the one that passes most points wins.
+    starts = np.arange(0, len(free), max(len(free) // 24, 1))[:, None, None]
+    steps = (len(free) * np.array([[0, 1 / 3, 2 / 3], [0, 0.12, 0.5], [0, 0.1, 0.2]])).astype(int)
+    triples = free[(starts + steps).reshape(-1, 3) % len(free)]
+    design = np.concatenate([2 * triples, np.ones((len(triples), 3, 1))], axis=2)
+    solved = (np.linalg.pinv(design) @ (triples**2).sum(axis=2, keepdims=True))[..., 0]
+    centres = solved[:, :2]
+    radii = np.sqrt(np.abs(solved[:, 2] + (centres**2).sum(axis=1)))
+    misses = np.abs(np.linalg.norm(free[None, ::3] - centres[:, None], axis=2) - radii[:, None])
+    shares = (misses < 0.004 * max(shape)).mean(axis=1) * (radii < 0.75 * max(shape))
+    best = shares.argmax()
+    within = np.linalg.norm(outline - centres[best], axis=1) < 1.02 * radii[best]
+    return outline[within] if shares[best] > 0.4 and within.mean() > 0.9 else None

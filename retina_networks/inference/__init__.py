@@ -1,0 +1,1 @@
+"""Load a bundle's network and run it fast."""

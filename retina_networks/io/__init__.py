@@ -1,0 +1,1 @@
+"""Files to typed photos, scans and labels, and masks back to files."""

@@ -1,0 +1,21 @@
+"""Write a file so that a crash leaves either the old one or the new one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zlib import crc32
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yield a hidden path with the same suffixes to write to, and move it to `path` afterwards."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A fixed name, so that the next run takes over what a killed one left; a short one, so that it always fits.
+    suffix = ".nii.gz" if path.name.endswith(".nii.gz") else path.suffix
+    partial = path.with_name(f".partial-{crc32(os.fsencode(path.name)):08x}{suffix}")
+    try:
+        yield partial
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,40 @@
+"""Turn whatever a decoder raises into a message that is safe to show."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PIL import Image, UnidentifiedImageError
+
+from retina_networks.errors import UnreadableFile
+from retina_networks.io.limits import MAX_IMAGE_PIXELS
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Raise `UnreadableFile` with the path and the cause. Decoders' own words may quote a patient's fields."""
+    try:
+        if path.is_file() and not path.stat().st_size:
+            raise UnreadableFile("The file is empty.")
+        yield
+    except UnreadableFile as error:
+        raise type(error)(f"{path}: {error}") from None
+    except Exception as error:
+        raise UnreadableFile(f"{path}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case FileNotFoundError():
+            return "There is no such file."
+        case PermissionError():
+            return "No permission to read it."
+        case IsADirectoryError():
+            return "It is a folder, not a file."
+        case MemoryError():
+            return "Not enough memory to read it."
+        case Image.DecompressionBombError():
+            return f"Too large; the limit is {MAX_IMAGE_PIXELS // 10**6} megapixels. Shrink it first."
+        case UnidentifiedImageError():
+            return "Not an image in a known format, or its header is damaged."
+    return f"The file is damaged or cut off ({type(error).__name__}). Copy or export it again."

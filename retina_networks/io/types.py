@@ -1,0 +1,65 @@
+"""Pixels, with what is known of their geometry. Unknown is None."""
+
+import math
+from dataclasses import astuple, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from retina_networks.errors import RetinaError
+
+Eye = Literal["OD", "OS"]
+FirstScan = Literal["superior", "inferior"]
+Pattern = Literal["line", "volume", "circle", "radial"]
+
+
+def check_distance(name: str, um: float | None) -> None:
+    if um is not None and not (math.isfinite(um) and um > 0):
+        raise RetinaError(f"{name} must be a positive number of micrometres, not {um}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spacing:
+    """Distances between neighbouring samples of an OCT scan; None where the file gives none."""
+
+    axial_um: float | None = None
+    lateral_um: float | None = None
+    between_scans_um: float | None = None
+
+    def __post_init__(self) -> None:
+        for um in astuple(self):
+            check_distance("A spacing", um)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NiftiLayout:
+    """How a NIfTI file stored its scans, so that the mask can be stored likewise."""
+
+    header: Any  # Geometry alone: the free-text fields may name the patient.
+    axes: tuple[int, ...]  # The file's axes that run along scans, rows and columns.
+    flipped: tuple[int, ...]  # Of those three, the ones that were reversed on reading.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Photo:
+    """A fundus photo as a viewer shows it: (rows, columns) or (rows, columns, 3), of any bit depth."""
+
+    pixels: np.ndarray
+    um_per_px: float | None = None
+    eye: Eye | None = None
+    dicom_files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scans:
+    """One OCT acquisition, (scans, rows, columns), of any bit depth, with the vitreous at the top."""
+
+    pixels: np.ndarray
+    spacing: Spacing = field(default_factory=Spacing)
+    eye: Eye | None = None
+    first_scan: FirstScan | None = None
+    pattern: Pattern | None = None
+    horizontal: bool = True  # False where the file says that B-scans do not run from the patient's right to left.
+    nifti: NiftiLayout | None = None
+    dicom_files: tuple[Path, ...] = ()

@@ -1,0 +1,1 @@
+"""What is particular to OCT scans: arrays in, arrays out."""

@@ -1,0 +1,78 @@
+"""Read the network's answer for one B-scan: where the retina is, its layers and fluid, and how sure it was."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retina_networks.classes import BELOW, FLUID
+from retina_networks.oct.boundaries import draw_layers, trace_boundaries
+
+OUTER_BAND_ROWS = 16.5  # ISE and OS-RPE together, in working rows. Oedema and age change it little.
+MIN_RUN_COLUMNS = 9  # Shorter gaps in the retina are vessels' shadows; shorter pieces of it are noise.
+MIN_FLUID_PX = 12
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WorkingLayers:
+    """One B-scan's layers at the network's scale."""
+
+    shape: tuple[int, int]
+    rows: slice  # The ones that the network saw.
+    boundaries: np.ndarray  # (8, columns), in rows of the whole working scan; given for every column.
+    has_retina: np.ndarray  # (columns,) of bool: the whole retina is there.
+    cut_off: np.ndarray  # (columns,) of bool: there is retina, but it leaves the frame.
+    fluid: np.ndarray  # Probabilities, on `rows`.
+    agreement: float  # The mean probability that the network gave the ordered layers.
+
+    @property
+    def relative_scale(self) -> float:
+        """How many times taller than at the working scale the retina seems; NaN without one."""
+        outer = (self.boundaries[-1] - self.boundaries[-3])[self.has_retina]
+        return float(np.median(outer)) / OUTER_BAND_ROWS if outer.size else np.nan
+
+    def to_scan(self, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return boundaries (8, columns), NaN where there is no retina, and the mask, at the scan's own size."""
+        scale = rows / self.shape[0]
+        boundaries = cv2.resize(self.boundaries * np.float32(scale), (columns, BELOW), interpolation=cv2.INTER_LINEAR)
+        boundaries[:, ~self.has_retina[((np.arange(columns) + 0.5) * self.shape[1] / columns).astype(int)]] = np.nan
+        mask = draw_layers(boundaries, rows)
+        if self.fluid.max() > 0.5:
+            fluid = np.zeros(self.shape, np.float32)
+            fluid[self.rows] = self.fluid
+            mask[(cv2.resize(fluid, (columns, rows)) > 0.5) & (mask > 0) & (mask < BELOW)] = FLUID
+        return boundaries, mask
+
+
+def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, shape: tuple[int, int]) -> WorkingLayers:
+    """Take probabilities of the nine layer classes and of fluid, on `rows` of a working scan of `shape`."""
+    boundaries = trace_boundaries(layers)
+    drawn = draw_layers(boundaries, layers.shape[1])
+    inside = (drawn > 0) & (drawn < BELOW)
+    agreed = np.take_along_axis(layers, drawn[None], axis=0)[0] * inside
+    outer_band = (agreed * (drawn >= BELOW - 2)).sum(axis=0)
+    boundaries += rows.start
+    at_frame = (boundaries[0] < 1.5) | (boundaries[-1] > shape[0] - 1.5)
+    has_retina = _long_runs(outer_band > 0.25 * OUTER_BAND_ROWS) & ~at_frame
+    smoothed = cv2.GaussianBlur(boundaries, (5, 1), 0)
+    return WorkingLayers(
+        shape=shape,
+        rows=rows,
+        boundaries=smoothed,
+        has_retina=has_retina,
+        cut_off=at_frame & (agreed.sum(axis=0) > OUTER_BAND_ROWS / 2),
+        fluid=_without_specks(fluid * inside),
+        agreement=float(agreed[:, has_retina].sum() / max(inside[:, has_retina].sum(), 1)),
+    )
+
+
+def _long_runs(flags: np.ndarray) -> np.ndarray:
+    kernel = np.ones((1, MIN_RUN_COLUMNS), np.uint8)
+    closed = cv2.morphologyEx(flags[None].astype(np.uint8), cv2.MORPH_CLOSE, kernel)
+    return cv2.morphologyEx(closed, cv2.MORPH_OPEN, kernel)[0] > 0
+
+
+def _without_specks(fluid: np.ndarray) -> np.ndarray:
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats((fluid > 0.5).view(np.uint8))
+    specks = stats[:, cv2.CC_STAT_AREA] < MIN_FLUID_PX
+    return np.where(specks[pieces], np.float32(0), fluid) if specks.any() else fluid

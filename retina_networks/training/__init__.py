@@ -1,0 +1,1 @@
+"""What the bundles' configs name. Unlike the rest of the package, this imports MONAI."""

@@ -1,0 +1,39 @@
+"""What the Ignite trainer needs beyond MONAI's stock parts."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from monai.inferers import Inferer
+from torch import Tensor, nn
+from torch.utils.data import WeightedRandomSampler
+
+from retina_networks.inference.precision import has_fast_bfloat16
+from retina_networks.inference.weights import load_weights
+from retina_networks.io.data_list import Case
+
+
+class MixedPrecisionInferer(Inferer):
+    """Autocast each forward pass, on a GPU or a CPU that has bfloat16. MONAI's `amp` does nothing on a CPU."""
+
+    def __call__(self, inputs: Tensor, network: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=has_fast_bfloat16(inputs.device)):
+            return network(inputs.contiguous(memory_format=torch.channels_last)).float()
+
+
+def balanced_sampler(cases: Sequence[Case], draws_per_case: int, shares: dict[str, float]) -> WeightedRandomSampler:
+    """Draw from each data set equally often, or by its entry in `shares`. Processes divide the draws."""
+    datasets = [case.get("dataset", "") for case in cases]
+    sizes = Counter(datasets)
+    processes = dist.get_world_size() if dist.is_initialized() else 1
+    draws = max(len(cases) * draws_per_case // processes, 1)
+    return WeightedRandomSampler([shares.get(name, 1) / sizes[name] for name in datasets], draws)
+
+
+def prepare_network(network: nn.Module, weights: str | None, device: torch.device) -> nn.Module:
+    if weights:
+        load_weights(network, Path(weights))
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
