@@ -22,6 +22,12 @@ class WorkingPhoto:
     thumbnail: np.ndarray
     photo_shape: tuple[int, int]
 
+    @property
+    def photo_px(self) -> float:
+        """The side of one of these pixels, in the photo's own."""
+        rows, columns = self.field.box
+        return float(np.sqrt((rows.stop - rows.start) * (columns.stop - columns.start) / self.contrast.size))
+
     def from_photo(self, values: np.ndarray) -> np.ndarray:
         """Resample a map of the photo's size to this one's."""
         return resample(values[self.field.box].astype(np.float32), self.contrast.shape)

@@ -4,6 +4,7 @@ import numpy as np
 
 from retina_networks.classes import FLUID
 from retina_networks.inference.runner import Runner
+from retina_networks.io.images import workable
 from retina_networks.io.types import Spacing
 from retina_networks.oct.decode import WorkingLayers, decode
 from retina_networks.oct.normalise import WORKING_AXIAL_UM, normalise_scan, retina_rows, working_shape
@@ -26,7 +27,7 @@ def find_layers(scan: np.ndarray, spacing: Spacing, run: Runner) -> WorkingLayer
 
 def look(scan: np.ndarray, axial_um: float | None, lateral_um: float | None, run: Runner) -> WorkingLayers:
     shape = working_shape(scan.shape[0], scan.shape[1], axial_um, lateral_um)
-    normalised = normalise_scan(scan, shape)
+    normalised = normalise_scan(workable(scan), shape)
     rows = retina_rows(normalised)
     found = _look_at_rows(normalised, rows, run)
     if rows.start and (found.boundaries[0, found.has_retina] < rows.start + 8).any():  # A dim roof was cropped off.
@@ -38,4 +39,4 @@ def _look_at_rows(normalised: np.ndarray, rows: slice, run: Runner) -> WorkingLa
     logits = run(normalised[rows]).contiguous()
     layers = logits[:FLUID].softmax(dim=0)
     fluid = logits.softmax(dim=0)[FLUID]
-    return decode(layers.cpu().numpy(), fluid.cpu().numpy(), rows, (normalised.shape[0], normalised.shape[1]))
+    return decode(layers.cpu().numpy(), fluid.cpu().numpy(), rows, normalised)

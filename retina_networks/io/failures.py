@@ -30,7 +30,7 @@ def _cause(error: Exception) -> str:
         case PermissionError():
             return "No permission to read it."
         case IsADirectoryError():
-            return "It is a folder, not a file."
+            return "It is a folder that cannot be listed, or was given where a file is needed."
         case MemoryError():
             return "Not enough memory to read it."
         case Image.DecompressionBombError():

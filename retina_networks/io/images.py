@@ -1,6 +1,6 @@
 """Ordinary image files: PNG, JPEG, TIFF, BMP, GIF, PPM and their like."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -9,6 +9,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from retina_networks.errors import UnreadableFile
+from retina_networks.io.failures import explained
+from retina_networks.io.limits import check_volume_size
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 SizeCheck = Callable[[int, int, int], None]  # Takes pages, rows and columns; raises if they are too many.
@@ -41,6 +43,25 @@ def read_pages(path: Path, check_size: SizeCheck) -> Iterator[np.ndarray]:
             yield _page(image)
 
 
+def read_stack(files: Sequence[Path]) -> np.ndarray:
+    """Read the pages of one file, or files of one page each, as grey (scans, rows, columns)."""
+    if len(files) == 1:
+        return np.stack([to_grey(page) for page in read_pages(files[0], check_volume_size)])
+
+    def check_size(pages: int, rows: int, columns: int) -> None:
+        if pages > 1:
+            raise UnreadableFile("It has several pages, so it is a volume by itself. Leave out --volume.")
+        check_volume_size(len(files), rows, columns)
+
+    scans: list[np.ndarray] = []
+    for file in files:
+        with explained(file):
+            scans.append(to_grey(*read_pages(file, check_size)))
+            if scans[-1].shape != scans[0].shape:
+                raise UnreadableFile(f"Its size is not that of {files[0].name}, so they are not one volume.")
+    return np.stack(scans)
+
+
 def _page(image: Image.Image) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
@@ -62,6 +83,14 @@ def _deep_page(path: Path, index: int) -> np.ndarray:
     if not decoded:
         raise UnreadableFile("The image is damaged or cut off. Copy or export it again.")
     return pages[0] if pages[0].ndim == 2 else pages[0][..., 2::-1]
+
+
+def workable(pixels: np.ndarray) -> np.ndarray:
+    """Return a type that OpenCV takes, with no NaN or infinity."""
+    if pixels.dtype in (np.uint8, np.uint16):
+        return pixels
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0).clip(-1e30, 1e30)
 
 
 def to_grey(pixels: np.ndarray) -> np.ndarray:

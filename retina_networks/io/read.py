@@ -1,5 +1,59 @@
+"""Read any supported file. Each format's library is imported only when such a file turns up."""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
-from retina_networks.io.images import read_pages, to_grey
+
+from retina_networks.errors import NotAnInput, UnreadableFile
+from retina_networks.io.failures import explained
+from retina_networks.io.formats import format_of
+from retina_networks.io.images import read_pages, read_stack
+from retina_networks.io.limits import check_image_size
 from retina_networks.io.types import Photo, Scans
-def read_photo(path): return Photo(pixels=next(read_pages(Path(path), lambda *a: None)))
-def read_scans(path): return [Scans(pixels=to_grey(next(read_pages(Path(path), lambda *a: None)))[None])]
+
+VOLUME_READERS = {
+    "nifti": ("nifti", "read_nifti"),
+    "mat": ("matlab", "read_mat"),
+    "vol": ("heidelberg", "read_vol"),
+    "e2e": ("heidelberg", "read_e2e"),
+    "xml": ("heyex_xml", "read_heyex_xml"),
+    "fda": ("topcon", "read_fda"),
+}
+
+
+def read_photos(path: Path) -> Iterator[Photo]:
+    """Yield each photo of a file: one, but for TIFF or DICOM with several frames."""
+    with explained(path):
+        kind = format_of(path)
+        if kind in VOLUME_READERS:
+            raise NotAnInput("An OCT file, not a fundus photo.")
+        if kind == "dicom":
+            from retina_networks.io.dicom import read_dicom_photos
+
+            yield from read_dicom_photos(path)
+        else:
+            for page in read_pages(path, lambda pages, rows, columns: check_image_size(rows, columns, pages)):
+                yield Photo(pixels=page)
+
+
+def read_photo(path: Path) -> Photo:
+    photo, *others = read_photos(path)
+    if others:
+        raise UnreadableFile(f"{path}: It holds {len(others) + 1} photos; save each as a file of its own.")
+    return photo
+
+
+def read_scans(path: Path, frames: Sequence[Path] = ()) -> Iterator[Scans]:
+    """Yield each acquisition of a file; or, for a folder, the one volume that its `frames` make."""
+    files = frames or [path]
+    with explained(path):
+        kind = format_of(files[0])
+        if kind == "dicom":
+            from retina_networks.io.dicom import read_dicom_scans
+
+            yield read_dicom_scans(files)
+        elif kind in VOLUME_READERS:
+            module, function = VOLUME_READERS[kind]
+            yield from getattr(import_module(f"retina_networks.io.{module}"), function)(path)
+        else:
+            yield Scans(pixels=read_stack(files))

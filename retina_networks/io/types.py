@@ -38,7 +38,7 @@ class NiftiLayout:
 
     header: Any  # Geometry alone: the free-text fields may name the patient.
     axes: tuple[int, ...]  # The file's axes that run along scans, rows and columns.
-    flipped: tuple[int, ...]  # Of those three, the ones that were reversed on reading.
+    flipped: bool = False  # The file has the vitreous in its last rows.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,6 +49,7 @@ class Photo:
     um_per_px: float | None = None
     eye: Eye | None = None
     dicom_files: tuple[Path, ...] = ()
+    dicom_frame: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,3 +64,8 @@ class Scans:
     horizontal: bool = True  # False where the file says that B-scans do not run from the patient's right to left.
     nifti: NiftiLayout | None = None
     dicom_files: tuple[Path, ...] = ()
+
+    @property
+    def is_stack(self) -> bool:
+        """Whether the scans lie side by side, so that they make a map."""
+        return len(self.pixels) > 1 and self.pattern in ("volume", None)

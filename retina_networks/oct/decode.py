@@ -19,11 +19,17 @@ class WorkingLayers:
 
     shape: tuple[int, int]
     rows: slice  # The ones that the network saw.
+    seen: np.ndarray  # Their normalised pixels.
     boundaries: np.ndarray  # (8, columns), in rows of the whole working scan; given for every column.
     has_retina: np.ndarray  # (columns,) of bool: the whole retina is there.
     cut_off: np.ndarray  # (columns,) of bool: there is retina, but it leaves the frame.
     fluid: np.ndarray  # Probabilities, on `rows`.
     agreement: float  # The mean probability that the network gave the ordered layers.
+
+    @property
+    def support(self) -> float:
+        """How much this looks like an upright retina, from 0 to 1."""
+        return self.agreement * min(2 * float(self.has_retina.mean()), 1)
 
     @property
     def relative_scale(self) -> float:
@@ -44,8 +50,9 @@ class WorkingLayers:
         return boundaries, mask
 
 
-def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, shape: tuple[int, int]) -> WorkingLayers:
-    """Take probabilities of the nine layer classes and of fluid, on `rows` of a working scan of `shape`."""
+def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, normalised: np.ndarray) -> WorkingLayers:
+    """Take probabilities of the nine layer classes and of fluid, on `rows` of a normalised scan."""
+    shape = normalised.shape[0], normalised.shape[1]
     boundaries = trace_boundaries(layers)
     drawn = draw_layers(boundaries, layers.shape[1])
     inside = (drawn > 0) & (drawn < BELOW)
@@ -58,6 +65,7 @@ def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, shape: tuple[int,
     return WorkingLayers(
         shape=shape,
         rows=rows,
+        seen=normalised[rows],
         boundaries=smoothed,
         has_retina=has_retina,
         cut_off=at_frame & (agreed.sum(axis=0) > OUTER_BAND_ROWS / 2),

@@ -25,7 +25,7 @@ def white_padding(scan: np.ndarray) -> np.ndarray:
     if high == low or not (white[0].any() or white[-1].any()):
         return np.zeros(scan.shape, bool)
     runs = np.logical_and.accumulate(white, axis=0) | np.logical_and.accumulate(white[::-1], axis=0)[::-1]
-    return cv2.dilate(runs.view(np.uint8), np.ones((5, 3), np.uint8)).view(bool)  # Its edge is interpolated.
+    return cv2.dilate(runs.view(np.uint8), np.ones((9, 3), np.uint8)).view(bool)  # Its edge is interpolated.
 
 
 def normalise_scan(scan: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

@@ -51,7 +51,8 @@ def layer_pair(output: dict[str, Any]) -> tuple[Tensor, Tensor]:
     case = output["label"]
     mask, label = comparable_classes(output["pred"], case["label"], case.get("dataset", ""))
     classes = np.array([*range(1, BELOW), FLUID])[:, None, None]
-    return torch.from_numpy((mask == classes) & (label != NOT_LABELLED))[None], torch.from_numpy(label == classes)[None]
+    predicted = (mask == classes) & (label != NOT_LABELLED)
+    return torch.from_numpy(predicted)[None].byte(), torch.from_numpy(label == classes)[None].byte()
 
 
 class PooledDice(ConfusionMatrixMetric):

@@ -7,11 +7,12 @@ import numpy as np
 from monai.transforms import RandomizableTransform, Transform
 
 from retina_networks.classes import ABOVE, BELOW, FLUID, LOOSE_BOUNDARY, NOT_LABELLED
+from retina_networks.io.images import workable
 from retina_networks.oct.boundaries import boundaries_of, draw_layers
 from retina_networks.oct.normalise import normalise_scan, working_shape
 from retina_networks.training.random_fields import log_uniform, smooth_noise
 
-INL_TOP, ISE_TOP, RPE_TOP = 2, 5, 6  # Boundaries.
+GCL_TOP, INL_TOP, ISE_TOP, RPE_TOP = 1, 2, 5, 6  # Boundaries.
 
 
 class NormaliseScand(Transform):
@@ -34,7 +35,7 @@ class NormaliseScand(Transform):
             if (traced := np.flatnonzero(np.isfinite(depths))).size:
                 guide[:] = np.interp(centres, traced + 0.5, depths[traced])
         return {
-            "image": normalise_scan(scans.pixels[0], shape),
+            "image": normalise_scan(workable(scans.pixels[0]), shape),
             "label": both,
             "guides": np.maximum.accumulate(guides * shape[0] / rows, axis=0).astype(np.float32),
             "labelled_columns": np.flatnonzero((both[..., 0] != NOT_LABELLED).any(axis=0)),
@@ -62,10 +63,15 @@ class RandRetinaStripd(RandomizableTransform):
         swelling = self._swelling(across, wet=bool(len(data["fluid_columns"])))
         added = band * (swelling - 1)
         lift = self._bump(across, 0.3, 1.2) * random.uniform(8, 60) * (random.rand() < self.swelling_prob / 6)
+        fibres = np.maximum(guides[GCL_TOP] - guides[0], 1)
+        more_fibres = np.zeros_like(fibres)
+        if random.rand() < 0.2 and fibres.min() > 5:  # As round the disc, where the training scans have no labels.
+            more_fibres = fibres * random.uniform(0.3, 2.2) * self._bump(across, 1.5, 4)
+        top = guides[0] - added - lift - more_fibres
 
         zoom = log_uniform(random, 0.5, 2.05) if random.rand() < self.other_scale_prob else log_uniform(random, 0.85, 1.2)
-        middle = np.median(guides[0] - added - lift + guides[-1]) / 2
-        slack = max(self.rows - zoom * np.median(guides[-1] - guides[0] + added + lift), 40) / 2
+        middle = np.median(top + guides[-1]) / 2
+        slack = max(self.rows - zoom * np.median(guides[-1] - top), 40) / 2
         bend = random.normal(0, 0.2) * (3 if random.rand() < 0.15 else 1) * self.columns / 2 * across
         bend += random.normal(0, 3) * across**2
         if random.rand() < 0.08:  # Drusen and detached pigment epithelium push the layers up.
@@ -73,11 +79,12 @@ class RandRetinaStripd(RandomizableTransform):
         offset = random.uniform(-slack, slack) * (1.5 if random.rand() < 0.1 else 0.8)
         y = (np.arange(self.rows, dtype=np.float32)[:, None] - self.rows / 2 + offset + bend) / zoom + middle
 
-        # Undo the lift, then the swelling, to find each pixel's source row.
+        # Undo the lift, the swelling and the added fibres in turn, to find each pixel's source row.
         gap = (y < guides[RPE_TOP]) & (y >= guides[RPE_TOP] - lift)
         y = y + (guides[RPE_TOP] - y).clip(0, lift)
         height = ((guides[ISE_TOP] - y) / (band + added)).clip(0, 1)
-        y = (y + height * added - 0.5).astype(np.float32)
+        y = y + height * added
+        y = (y + ((guides[GCL_TOP] - y) / (fibres + more_fibres)).clip(0, 1) * more_fibres - 0.5).astype(np.float32)
         x = np.ascontiguousarray(np.broadcast_to(x, y.shape), np.float32)
         image = cv2.remap(data["image"], x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
         label = cv2.remap(data["label"], x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from monai.transforms import RandomizableTransform, Transform
 
-from retina_networks.fundus.normalise import normalise_photo
+from retina_networks.fundus.normalise import normalise_photo, resample
+from retina_networks.io.images import workable
 from retina_networks.training.random_fields import log_uniform, smooth_noise
 
 
@@ -14,7 +15,7 @@ class NormalisePhotod(Transform):
     """Bring `image` and `label` to the network's scale. The label becomes each pixel's share of vessel."""
 
     def __call__(self, data: dict[str, Any]) -> dict[str, Any]:
-        working = normalise_photo(data["image"].pixels)
+        working = normalise_photo(workable(data["image"].pixels))
         label = working.from_photo(data["label"]).clip(0, 1)
         return {"image": working.contrast, "label": label * working.inside, "inside": working.inside}
 
@@ -68,7 +69,7 @@ class RandLesionsd(RandomizableTransform):
 
 
 class RandCamerad(RandomizableTransform):
-    """Change contrast always; haze, focus, sharpening, noise and compression each with `prob`."""
+    """Change contrast always; haze, focus, sharpening, noise, resolution and compression each with `prob`."""
 
     def __call__(self, data: dict[str, Any]) -> dict[str, Any]:
         random, shape = self.R, data["image"].shape
@@ -82,6 +83,9 @@ class RandCamerad(RandomizableTransform):
         if random.rand() < self.prob:
             grain = random.uniform(1, 2.5)
             image += random.uniform(0.03, 0.25) * smooth_noise(random, shape, (grain, grain))
+        if random.rand() < self.prob * 0.8:
+            side = round(shape[0] * random.uniform(0.45, 0.9))
+            image = resample(resample(image, (side, side)), shape)
         if random.rand() < self.prob / 2:
             levels = (128 + 16 * image).clip(0, 255).round().astype(np.uint8)
             _, jpeg = cv2.imencode(".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, random.randint(40, 90)])

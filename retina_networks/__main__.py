@@ -1,0 +1,22 @@
+"""`python -m retina_networks`, and the `retina` script."""
+
+import io
+import os
+import sys
+
+from retina_networks.cli import main
+
+
+def command() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A file's name may not fit the terminal's encoding.
+    # Each worker already has a core of its own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    sys.exit(main())
+
+
+if __name__ == "__main__":
+    command()

@@ -1,0 +1,1 @@
+"""The Python interface: one input in, one typed result out."""

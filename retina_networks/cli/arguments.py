@@ -1,0 +1,63 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from pathlib import Path
+
+from retina_networks import __version__
+
+JOBS = ("vessels", "layers")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="retina", description="Vessels in fundus photos; layers and fluid in OCT scans.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"retina-networks {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, output: str | None = "OUT", model: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if output:
+            added.add_argument("-o", "--output", type=Path, required=True, metavar=output, help="the folder to write")
+        if model:
+            added.add_argument("--bundle", type=Path, metavar="DIR", help="use this bundle's model, not the shipped one")
+        added.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: the GPU where there is one)")
+        return added
+
+    vessels = command("vessels", "fundus photos -> vessel masks, measurements, report")
+    layers = command("layers", "OCT B-scans and volumes -> layers, fluid, thickness, report")
+    for segmenting in (vessels, layers):
+        segmenting.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="a file, or a folder searched in depth")
+        segmenting.add_argument(
+            "--dicom-seg",
+            action="store_true",
+            help="also write a DICOM Segmentation for each DICOM input; unlike every other output, "
+            "it carries the source's patient name, ID and birth date, as the standard demands",
+        )
+    vessels.add_argument("--um-per-px", type=float, metavar="UM", help="the scale of photos whose files give none")
+    layers.add_argument("--volume", action="store_true", help="take each folder of images as one volume")
+    lacking = layers.add_argument_group("what a file lacks (what it gives always stands)")
+    lacking.add_argument(
+        "--spacing-um", type=float, nargs="+", default=(), metavar="UM", help="AXIAL [LATERAL [BETWEEN_SCANS]], in micrometres"
+    )
+    lacking.add_argument("--eye", type=str.upper, choices=("OD", "OS"), help="right (OD) or left (OS)")
+    lacking.add_argument("--first-scan", type=str.lower, choices=("superior", "inferior"), help="where a volume starts")
+    lacking.add_argument("--pattern", type=str.lower, choices=("line", "volume", "circle", "radial"), help="the scan pattern")
+
+    evaluate = command("evaluate", "score a model against graders' labels")
+    _job_and_data(evaluate)
+    evaluate.add_argument("--split", nargs="+", help="splits of a data list (default: test and unseen, else all)")
+    evaluate.add_argument("--grader", type=int, choices=(1, 2), default=1, help="whose labels to use (default: 1)")
+    evaluate.add_argument("--stretch", type=float, default=1, metavar="FACTOR", help="layers: resample each scan's rows first")
+    evaluate.add_argument("--axial-um", type=float, metavar="UM", help="layers: the row spacing of files that give none")
+    evaluate.add_argument("--lateral-um", type=float, metavar="UM", help="layers: their column spacing")
+
+    command("demo", "run both jobs on embedded samples", model=False)
+    return parser
+
+
+def _job_and_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", choices=JOBS)
+    parser.add_argument(
+        "data", type=Path, metavar="DATA", help="a data list, a publisher's layout, or a folder with images/ and labels/"
+    )

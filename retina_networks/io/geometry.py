@@ -1,0 +1,52 @@
+"""What the positions of B-scans say of their pattern, order and distance, and which spacings can be true."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retina_networks.io.types import FirstScan, Pattern, Spacing
+
+# Outside these, a file's value is a writer's placeholder (often 1 mm) or in another unit.
+PLAUSIBLE_UM = {"axial_um": (0.5, 30), "lateral_um": (0.5, 250), "between_scans_um": (0.5, 3000)}
+
+
+def spacing_from_mm(axial: float | None, lateral: float | None, between_scans: float | None) -> Spacing:
+    """Convert a file's spacing, leaving unknown what no scanner can have."""
+    values = {}
+    for (name, (low, high)), mm in zip(PLAUSIBLE_UM.items(), (axial, lateral, between_scans), strict=True):
+        if mm is not None and low <= 1000 * float(mm) <= high:
+            values[name] = round(1000 * float(mm), 4)
+    if values.get("between_scans_um") == 1000:
+        del values["between_scans_um"]
+    return Spacing(**values) if "axial_um" in values or axial is None else Spacing()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrangement:
+    pattern: Pattern | None = None
+    horizontal: bool = True
+    first_scan: FirstScan | None = None
+    step: float | None = None  # Between neighbouring scans, in the positions' unit; None unless even.
+
+
+def arrangement(starts: np.ndarray, ends: np.ndarray) -> Arrangement:
+    """Take each scan's first and last point, (scans, 2), as x to the right and y down on the fundus image."""
+    lengths = np.linalg.norm(ends - starts, axis=1)
+    if not np.isfinite(lengths).all() or not lengths.all():
+        return Arrangement()
+    directions = (ends - starts) / lengths[:, None]
+    horizontal = bool(directions[0, 0] > np.cos(np.radians(20)))
+    if len(starts) == 1:
+        return Arrangement(pattern="line", horizontal=horizontal)
+    if (directions @ directions[0]).min() < np.cos(np.radians(5)):
+        return Arrangement(pattern="radial", horizontal=False)
+    steps = np.diff(starts @ (-directions[0, 1], directions[0, 0]))
+    first_scan: FirstScan | None = None
+    if horizontal and ((steps > 0).all() or (steps < 0).all()):
+        first_scan = "superior" if steps[0] > 0 else "inferior"
+    return Arrangement(pattern="volume", horizontal=horizontal, first_scan=first_scan, step=even_step(steps))
+
+
+def even_step(steps: np.ndarray) -> float | None:
+    mean = float(steps.mean())
+    return abs(mean) if mean and (np.abs(steps - mean) < 0.3 * abs(mean)).all() else None
