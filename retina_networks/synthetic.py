@@ -45,7 +45,9 @@ def synthetic_volume(
         blotches = cv2.resize(random.random((rows // 6, columns // 6), np.float32), (columns, rows))
         image += (below > 0) * 120 * np.exp(-below / 38) * (0.4 + blotches)
         image -= 65 * np.exp(-(((depth - boundaries[6] + 2) / 1.8) ** 2))  # The gap between the outer bands.
-        image = cv2.GaussianBlur(image, (0, 0), 1) * random.normal(1, 0.12, image.shape) + random.normal(0, 9, image.shape)
+        image = cv2.GaussianBlur(image, (0, 0), 1) * random.normal(1, 0.12, image.shape) + random.normal(
+            0, 9, image.shape
+        )
         pixels[index], classes[index] = image.clip(0, 255), drawn
     return pixels, classes, spacing
 

@@ -90,9 +90,13 @@ def _from_path(path: Path, acquisition: int | None) -> Scans:
         every = (scans for source in sources for scans in read_scans(source.path, source.frames))
     else:
         every = (scans for scans in read_scans(path))
-    chosen = list(islice(every, 2) if acquisition is None else islice(every, max(acquisition - 1, 0), max(acquisition, 0)))
+    chosen = list(
+        islice(every, 2) if acquisition is None else islice(every, max(acquisition - 1, 0), max(acquisition, 0))
+    )
     if not chosen:
-        raise UnreadableFile(f"{path}: It holds no {'OCT scan' if acquisition is None else f'acquisition {acquisition}'}.")
+        raise UnreadableFile(
+            f"{path}: It holds no {'OCT scan' if acquisition is None else f'acquisition {acquisition}'}."
+        )
     if len(chosen) > 1:
         raise RetinaError(f"{path}: It holds several acquisitions. Choose one with acquisition=1, 2, ...")
     return chosen[0]

@@ -91,6 +91,13 @@ def save_layers(result: LayerResult, outputs: Outputs, pool: Executor | None) ->
         axial = scans.spacing.axial_um
         low, high = MAP_RANGE_UM if axial else (0, float(np.ceil(np.nanmax(retina))) + 1)
         outputs.picture("~map.png", scan_pictures.thickness_map(retina * (axial or 1), low, high))
-        view |= {"map": [low, high, "µm" if axial else "px"], "directions": result.grid.directions if result.grid else {}}
-    columns = {"mask": outputs.note(mask), "overlay": outputs.write("overlays", ".jpg", encode(overlay, ".jpg")), "table": table}
+        view |= {
+            "map": [low, high, "µm" if axial else "px"],
+            "directions": result.grid.directions if result.grid else {},
+        }
+    columns = {
+        "mask": outputs.note(mask),
+        "overlay": outputs.write("overlays", ".jpg", encode(overlay, ".jpg")),
+        "table": table,
+    }
     return columns, view

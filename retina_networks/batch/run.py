@@ -92,7 +92,9 @@ def _work(worker: Worker, tasks: list[tuple[Source, str]], is_alone: bool) -> It
     """Yield each task's index and record as it finishes. Few are under way at once, so memory stays flat."""
     cores = allowed_cores()
     # Any other file may be a volume of gigabytes; its scans share the cores instead.
-    is_light = worker.settings.job == "vessels" or all(suffix_of(s.path) in LONE_IMAGE_SUFFIXES and not s.frames for s, _ in tasks)
+    is_light = worker.settings.job == "vessels" or all(
+        suffix_of(s.path) in LONE_IMAGE_SUFFIXES and not s.frames for s, _ in tasks
+    )
     at_once = cores if is_light else min(cores, 2)
     if is_alone and is_light:
         yield from ((index, worker(*task)) for index, task in enumerate(tasks))
@@ -110,12 +112,12 @@ def _work(worker: Worker, tasks: list[tuple[Source, str]], is_alone: bool) -> It
 def _description(settings: Settings, model: Model) -> dict[str, Any]:
     versions = {name: version(name) for name in ("torch", "numpy", "scikit-image", "pillow")}
     return {
-                "versions": {"retina-networks": __version__, **versions},
-                "weights_sha256": model.weights_sha256,
-                "network": model.definition,
-                "device": model.run.device.type,
-                "precision": str(model.run.dtype).removeprefix("torch."),
-                "settings": asdict(settings),
+        "versions": {"retina-networks": __version__, **versions},
+        "weights_sha256": model.weights_sha256,
+        "network": model.definition,
+        "device": model.run.device.type,
+        "precision": str(model.run.dtype).removeprefix("torch."),
+        "settings": asdict(settings),
     }
 
 

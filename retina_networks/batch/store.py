@@ -4,11 +4,9 @@ import hashlib
 import json
 import os
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from retina_networks.errors import RetinaError
 from retina_networks.io.atomic import atomically
-from retina_networks.io.sources import Source, natural_order
+from retina_networks.io.sources import Source, folded, natural_order
 
 FORMAT_VERSION = 1
 DATABASE = "results.sqlite"
@@ -59,7 +57,7 @@ def open_store(out: Path) -> Iterator["Store"]:
         if not (out / DATABASE).exists():
             for name in (*OWN_FILES, *OWN_FOLDERS):
                 if (out / name).exists():
-                    raise RetinaError(f"{out}: It holds {name!r} but no {DATABASE}, so that is not ours to write over. Choose another folder.")
+                    raise RetinaError(f"{out}: Its {name!r} was not written by this command. Choose another folder.")
         with closing(sqlite3.connect(out / DATABASE)) as database:
             yield Store(out, database)
 
@@ -97,9 +95,11 @@ class Store:
         """
         query = "SELECT stem, fingerprint, record FROM sources WHERE key = ?"
         if (known := self.database.execute(query, (key,)).fetchone()) is None:
-            stem = next(stem for stem in _stems(source) if self._is_free(stem))
+            stem = next(stem for stem in source.stems() if self._is_free(stem))
             place = json.dumps([str(source.path), source.series or ""])
-            self.database.execute("INSERT INTO sources VALUES (?, ?, ?, ?, NULL, NULL)", (key, place, stem, _folded(stem)))
+            self.database.execute(
+                "INSERT INTO sources VALUES (?, ?, ?, ?, NULL, NULL)", (key, place, stem, folded(stem))
+            )
             return stem, None
         if known[1] == fingerprint:
             record = Record(**json.loads(known[2]))
@@ -109,7 +109,7 @@ class Store:
         return known[0], None
 
     def _is_free(self, stem: str) -> bool:
-        taken = self.database.execute("SELECT 1 FROM sources WHERE folded_stem = ?", (_folded(stem),)).fetchone()
+        taken = self.database.execute("SELECT 1 FROM sources WHERE folded_stem = ?", (folded(stem),)).fetchone()
         return not taken and not any(os.path.lexists(self.out / name.format(stem)) for name in FIRST_FILES)
 
     def commit(self) -> None:
@@ -134,23 +134,6 @@ class Store:
         for key, _ in sorted(places, key=lambda entry: (natural_order(entry[1]), entry[0])):
             (text,) = self.database.execute("SELECT record FROM sources WHERE key = ?", (key,)).fetchone()
             yield Record(**json.loads(text))
-
-
-def _stems(source: Source) -> Iterator[str]:
-    """The input's name; if that is taken, with its suffix, then with a number. `~` is kept for the run's own endings."""
-
-    def safe(name: Path) -> str:
-        parts = [part.encode(errors="replace").replace(b"?", b"_").replace(b"~", b"-") for part in name.parts]
-        return "/".join(part[:180].decode(errors="ignore") for part in parts)
-
-    stem = safe(source.name)
-    with_suffix = [] if source.frames else [safe(source.name.with_name(source.path.name))]
-    return chain([stem], with_suffix, (f"{stem}-{number}" for number in count(2)))
-
-
-def _folded(stem: str) -> str:
-    """Windows and macOS take names that differ in case or accents' coding for one file."""
-    return unicodedata.normalize("NFC", stem).casefold()
 
 
 def _size(path: Path) -> int | None:

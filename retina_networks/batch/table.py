@@ -19,7 +19,10 @@ def columns_of(rows: Iterable[Row]) -> list[str]:
 
 def write_table(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
     # Without the byte order mark, Excel garbles names that are not ASCII.
-    with atomically(path) as partial, partial.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with (
+        atomically(path) as partial,
+        partial.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)

@@ -20,14 +20,18 @@ def build_parser() -> argparse.ArgumentParser:
         if output:
             added.add_argument("-o", "--output", type=Path, required=True, metavar=output, help="the folder to write")
         if model:
-            added.add_argument("--bundle", type=Path, metavar="DIR", help="use this bundle's model, not the shipped one")
+            added.add_argument(
+                "--bundle", type=Path, metavar="DIR", help="use this bundle's model, not the shipped one"
+            )
         added.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: the GPU where there is one)")
         return added
 
     vessels = command("vessels", "fundus photos -> vessel masks, measurements, report")
     layers = command("layers", "OCT B-scans and volumes -> layers, fluid, thickness, report")
     for segmenting in (vessels, layers):
-        segmenting.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="a file, or a folder searched in depth")
+        segmenting.add_argument(
+            "paths", type=Path, nargs="+", metavar="PATH", help="a file, or a folder searched in depth"
+        )
         segmenting.add_argument(
             "--dicom-seg",
             action="store_true",
@@ -38,19 +42,29 @@ def build_parser() -> argparse.ArgumentParser:
     layers.add_argument("--volume", action="store_true", help="take each folder of images as one volume")
     lacking = layers.add_argument_group("what a file lacks (what it gives always stands)")
     lacking.add_argument(
-        "--spacing-um", type=float, nargs="+", default=(), metavar="UM", help="AXIAL [LATERAL [BETWEEN_SCANS]], in micrometres"
+        "--spacing-um",
+        type=float,
+        nargs="+",
+        default=(),
+        metavar="UM",
+        help="AXIAL [LATERAL [BETWEEN_SCANS]], in micrometres",
     )
     lacking.add_argument("--eye", type=str.upper, choices=("OD", "OS"), help="right (OD) or left (OS)")
     lacking.add_argument("--first-scan", type=str.lower, choices=("superior", "inferior"), help="where a volume starts")
-    lacking.add_argument("--pattern", type=str.lower, choices=("line", "volume", "circle", "radial"), help="the scan pattern")
+    lacking.add_argument(
+        "--pattern", type=str.lower, choices=("line", "volume", "circle", "radial"), help="the scan pattern"
+    )
 
     evaluate = command("evaluate", "score a model against graders' labels")
     _job_and_data(evaluate)
     evaluate.add_argument("--split", nargs="+", help="splits of a data list (default: test and unseen, else all)")
     evaluate.add_argument("--grader", type=int, choices=(1, 2), default=1, help="whose labels to use (default: 1)")
-    evaluate.add_argument("--stretch", type=float, default=1, metavar="FACTOR", help="layers: resample each scan's rows first")
-    evaluate.add_argument("--axial-um", type=float, metavar="UM", help="layers: the row spacing of files that give none")
-    evaluate.add_argument("--lateral-um", type=float, metavar="UM", help="layers: their column spacing")
+    evaluate.add_argument(
+        "--stretch", type=float, default=1, metavar="FACTOR", help="layers: resample each scan's rows first"
+    )
+    evaluate.add_argument(
+        "--spacing-um", type=float, nargs="+", metavar="UM", help="layers: AXIAL [LATERAL] of files that give none"
+    )
 
     command("demo", "run both jobs on embedded samples", model=False)
     return parser
@@ -59,5 +73,8 @@ def build_parser() -> argparse.ArgumentParser:
 def _job_and_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", choices=JOBS)
     parser.add_argument(
-        "data", type=Path, metavar="DATA", help="a data list, a publisher's layout, or a folder with images/ and labels/"
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a data list, a publisher's layout, or a folder with images/ and labels/",
     )

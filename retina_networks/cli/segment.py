@@ -11,11 +11,11 @@ from retina_networks.io.given import Given
 from retina_networks.io.types import check_distance
 
 HINTS = {
-    "axial_um": "Some scans have no spacing, so thickness is in pixels. Give --spacing-um AXIAL [LATERAL [BETWEEN_SCANS]].",
-    "lateral_um": "Some scans have no lateral spacing, so no areas or volumes. Give --spacing-um AXIAL LATERAL [BETWEEN_SCANS].",
-    "between_scans_um": "Some volumes have no distance between scans, so no ETDRS grid. Give --spacing-um AXIAL LATERAL BETWEEN_SCANS.",
-    "eye": "Some volumes have no eye side, so no nasal and temporal fields. Give --eye OD|OS.",
-    "first_scan": "Some volumes have no scan order, so no superior and inferior fields. Give --first-scan superior|inferior.",
+    "axial_um": "row spacing, so thickness is in pixels. Give --spacing-um AXIAL [LATERAL [BETWEEN_SCANS]]",
+    "lateral_um": "lateral spacing, so no areas or volumes. Give --spacing-um AXIAL LATERAL [BETWEEN_SCANS]",
+    "between_scans_um": "distance between scans, so no ETDRS grid. Give --spacing-um AXIAL LATERAL BETWEEN_SCANS",
+    "eye": "eye side, so no nasal and temporal fields. Give --eye OD|OS",
+    "first_scan": "scan order, so no superior and inferior fields. Give --first-scan superior|inferior",
 }
 
 
@@ -45,7 +45,7 @@ def finish(summary: Summary, out: Path) -> int:
         print(f"Failed: {row['file']}: {row['reason']}")
     spacing = [name for name in HINTS if name in summary.lacking and name.endswith("_um")]
     for name in [*spacing[:1], *(name for name in ("eye", "first_scan") if name in summary.lacking)]:
-        print(HINTS[name])
+        print(f"Some inputs have no {HINTS[name]}.")
     counts = ", ".join(f"{summary.statuses[status]} {status}" for status in ("ok", "doubtful", "failed"))
     reused = f" ({summary.reused} kept from an earlier run)" if summary.reused else ""
     print(f"{counts}, {summary.passed_over} passed over{reused}.")

@@ -33,6 +33,7 @@ def doubt_photo(pixels: np.ndarray, working: WorkingPhoto, probability: np.ndarr
 def sharpness(contrast: np.ndarray, vessels: np.ndarray) -> float:
     """The vessels' depth in fine detail (1 to 2 px), over their depth in coarse detail (2 to 8 px)."""
     fine, middle, coarse = (
-        cv2.mean(cv2.GaussianBlur(contrast, (5 * sigma | 1,) * 2, sigma), vessels.view(np.uint8))[0] for sigma in (1, 2, 8)
+        cv2.mean(cv2.GaussianBlur(contrast, (5 * sigma | 1,) * 2, sigma), vessels.view(np.uint8))[0]
+        for sigma in (1, 2, 8)
     )
     return (middle - fine) / max(coarse - middle, 1e-6)

@@ -36,7 +36,7 @@ def thumbnail(pixels: np.ndarray) -> np.ndarray:
     scale = min(THUMBNAIL_SIDE / max(sampled.shape[:2]), 1)
     size = max(round(sampled.shape[1] * scale), 1), max(round(sampled.shape[0] * scale), 1)
     small = cv2.resize(sampled, size, interpolation=cv2.INTER_AREA)
-    small /= max(small.max(), np.finfo(np.float32).tiny)
+    small = small / max(float(small.max()), 1e-30)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
 
 
@@ -65,7 +65,9 @@ def _hull_of_retina(small: np.ndarray) -> np.ndarray | None:
     unevenness = np.sort(np.abs(corners - surround).max(axis=1))[2]
     if unevenness > 0.12:
         return None
-    difference = np.maximum.reduce(cv2.split(cv2.absdiff(cv2.medianBlur(small, 3), (*map(float, surround), 0.0))))
+    difference = np.maximum.reduce(
+        [np.abs(plane - level) for plane, level in zip(cv2.split(cv2.medianBlur(small, 3)), surround, strict=True)]
+    )
     typical = np.percentile(difference[::2, ::2], 95)
     # A low threshold keeps a dark rim; scanned slides glow round theirs and need a higher one.
     outlines = []

@@ -56,7 +56,7 @@ def normalise_photo(pixels: np.ndarray) -> WorkingPhoto:
     grey = resample(grey, tuple(max(round(side * scale), 2 * RIM_PX + 1) for side in grey.shape))
     inside = cv2.erode(field.draw(*grey.shape), np.ones((2 * RIM_PX + 1,) * 2, np.uint8))
     weight = inside.astype(np.float32)
-    grey *= weight / max(cv2.mean(grey, inside)[0], np.finfo(np.float32).tiny)
+    grey *= weight / max(cv2.mean(grey, inside)[0], 1e-30)
     background = _wide_blur(grey) / (_wide_blur(weight) + 1e-6)
     background = cv2.resize(background, grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
     relative = (grey - background) / (np.abs(background) + 0.15) * weight  # The offset calms noise in dark parts.

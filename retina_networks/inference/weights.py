@@ -18,6 +18,4 @@ def load_weights(network: nn.Module, path: Path) -> None:
     try:
         network.load_state_dict(state, strict=True)
     except (RuntimeError, TypeError):
-        raise RetinaError(
-            f"{path}: The weights do not fit this {type(network).__name__}. Check the preset that they were trained with."
-        ) from None
+        raise RetinaError(f"{path}: The weights do not fit this {type(network).__name__}. Check the preset.") from None

@@ -10,8 +10,9 @@ import numpy as np
 from retina_networks.classes import NOT_LABELLED
 from retina_networks.errors import RetinaError, UnreadableFile
 from retina_networks.io.data_list import Case
-from retina_networks.io.labels import read_boundaries, read_layer_label, read_vessel_label
+from retina_networks.io.labels import read_boundaries, read_layer_label, read_vessel_label, traced_label
 from retina_networks.io.read import read_photo, read_scans
+from retina_networks.io.types import Scans
 
 
 def load_vessel_case(case: Case) -> dict[str, Any]:
@@ -20,6 +21,8 @@ def load_vessel_case(case: Case) -> dict[str, Any]:
 
 
 def load_layer_case(case: Case) -> dict[str, Any]:
+    if "scan" in case:
+        return _duke_case(case)
     scans, *others = read_scans(Path(case["image"]))
     if others or len(scans.pixels) > 1:
         raise UnreadableFile(f"{case['image']}: It holds several B-scans; a labelled case is one B-scan.")
@@ -33,13 +36,28 @@ def load_layer_case(case: Case) -> dict[str, Any]:
     return loaded
 
 
+def _duke_case(case: Case) -> dict[str, Any]:
+    from retina_networks.io.matlab import read_graded_scan
+
+    pixels, boundaries, fluid = read_graded_scan(Path(case["image"]), int(case["scan"]), int(case.get("grader", 1)))
+    return {
+        **case,
+        "image": Scans(pixels=pixels[None]),
+        "label": traced_label(boundaries, fluid),
+        "boundaries": boundaries,
+    }
+
+
+LOADERS = {"vessels": load_vessel_case, "layers": load_layer_case}
+
+
 def _label(case: Case, read: Callable[[Path], np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     if "label" not in case:
         raise UnreadableFile(f"{case['image']}: It has no label.")
     label = read(Path(case["label"]))
     if label.shape != shape:
         raise UnreadableFile(
-            f"{case['label']}: The label's size is {label.shape[1]}x{label.shape[0]}, its image's {shape[1]}x{shape[0]}."
+            f"{case['label']}: Its size is {label.shape[1]}x{label.shape[0]}, its image's {shape[1]}x{shape[0]}."
         )
     return label
 

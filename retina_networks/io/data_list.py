@@ -22,9 +22,12 @@ def read_data_list(path: str | Path, dataset_dir: str | Path | None = None) -> d
         raise RetinaError(f'{path}: a data list looks like {{"training": [{{"image": ..., "label": ...}}]}}.')
     root = Path(dataset_dir or path.parent)
     return {
-        split.strip().lower(): [_case(entry, root, f"{path}: entry {n} of {split!r}") for n, entry in enumerate(entries, 1)]
+        split.strip().lower(): [
+            _case(entry, root, f"{path}: entry {n} of {split!r}") for n, entry in enumerate(entries, 1)
+        ]
         for split, entries in content.items()
-        if isinstance(entries, list) and (split.lower() in ("training", "test") or any(isinstance(e, dict) for e in entries))
+        if isinstance(entries, list)
+        and (split.lower() in ("training", "test") or any(isinstance(e, dict) for e in entries))
     }
 
 
@@ -53,10 +56,14 @@ def training_and_validation(splits: dict[str, list[Case]], validation_fraction: 
         return cases, validation
     people = defaultdict(list)
     # By a hash, so that the choice depends on neither the list's order nor the folder that holds the data.
-    for dataset, subject in sorted({person(case) for case in cases}, key=lambda p: (zlib.crc32(Path(p[1]).name.encode()), p)):
+    for dataset, subject in sorted(
+        {person(case) for case in cases}, key=lambda p: (zlib.crc32(Path(p[1]).name.encode()), p)
+    ):
         people[dataset].append((dataset, subject))
     held_out = set()
     if validation_fraction > 0:
         for members in people.values():
             held_out.update(members[: min(max(round(validation_fraction * len(members)), 1), len(members) - 1)])
-    return [case for case in cases if person(case) not in held_out], [case for case in cases if person(case) in held_out]
+    return [case for case in cases if person(case) not in held_out], [
+        case for case in cases if person(case) in held_out
+    ]

@@ -120,5 +120,5 @@ def _check_deflated_size(path: Path) -> None:
             size += len(inflater.decompress(chunk))
             if size > MAX_DEFLATED_BYTES:
                 raise UnreadableFile(
-                    f"Too large: a deflated DICOM file may hold {MAX_DEFLATED_BYTES // 10**6} MB. Export it uncompressed."
+                    f"Too large: deflated DICOM may hold {MAX_DEFLATED_BYTES // 10**6} MB. Export it uncompressed."
                 )

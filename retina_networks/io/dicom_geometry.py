@@ -22,7 +22,7 @@ PATTERNS: dict[str, Pattern] = {
 
 
 def frame_values(headers: Sequence[Dataset], sequence: str, keyword: str) -> list[Any]:
-    """Each frame's value, from its own functional group, else the shared one, else the top level; [] if one lacks it."""
+    """Each frame's value, from its own functional group, the shared one or the top level; [] if one lacks it."""
     values = []
     for header in headers:
         shared = header.get("SharedFunctionalGroupsSequence") or []
@@ -107,7 +107,9 @@ def _in_the_patient(headers: Sequence[Dataset]) -> Arrangement:
     if len(positions) < 2 or not np.ptp(positions, axis=0).any():
         laid = arrangement(np.zeros_like(along), along)
         return laid if laid.pattern == "radial" else Arrangement(horizontal=laid.horizontal)
-    if np.ptp(positions, axis=0).argmax() == 1:  # Stacked front to back, as no eye is scanned: trust the distance alone.
+    if (
+        np.ptp(positions, axis=0).argmax() == 1
+    ):  # Stacked front to back, as no eye is scanned: trust the distance alone.
         return Arrangement(pattern="volume", step=even_step(np.diff(positions[:, 1])))
     starts = positions[:, [0, 2]] * (1, -1)
     return arrangement(starts, starts + along)

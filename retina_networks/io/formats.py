@@ -5,7 +5,21 @@ from typing import Literal
 
 Format = Literal["image", "dicom", "nifti", "mat", "vol", "e2e", "xml", "fda"]
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".ppm", ".pgm", ".webp", ".jp2")
+IMAGE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".ppm",
+    ".pgm",
+    ".webp",
+    ".jp2",
+)
 SUFFIXES: dict[str, Format] = {
     **dict.fromkeys(IMAGE_SUFFIXES, "image"),
     ".dcm": "dicom",

@@ -20,7 +20,11 @@ class Given:
 
     @classmethod
     def checked(
-        cls, spacing_um: float | Sequence[float | None] | None, eye: str | None, first_scan: str | None, pattern: str | None
+        cls,
+        spacing_um: float | Sequence[float | None] | None,
+        eye: str | None,
+        first_scan: str | None,
+        pattern: str | None,
     ) -> "Given":
         values = np.array(() if spacing_um is None else spacing_um, object).reshape(-1)
         if len(values) > len(PLAUSIBLE_UM):

@@ -1,5 +1,6 @@
 """Graders' labels."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -42,3 +43,14 @@ def read_boundaries(path: Path) -> np.ndarray:
         if boundaries.ndim != 2 or len(boundaries) != BELOW:
             raise UnreadableFile(f"Boundaries must have the shape (8, columns), not {boundaries.shape}.")
     return boundaries
+
+
+def traced_label(boundaries: np.ndarray, fluid: np.ndarray) -> np.ndarray:
+    """Classes from a grader's boundaries and fluid. A pixel is labelled only between two traced neighbours."""
+    label = np.full(fluid.shape, NOT_LABELLED, np.uint8)
+    rows = np.arange(len(fluid))[:, None]
+    edges = [-np.inf, *boundaries, np.inf]
+    for index, (upper, lower) in enumerate(pairwise(edges)):
+        label[(rows >= upper) & (rows < lower)] = index
+    label[fluid & np.isfinite(boundaries).any(axis=0)] = FLUID
+    return label

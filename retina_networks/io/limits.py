@@ -12,7 +12,9 @@ MIN_SIDE = 16
 
 def check_voxels(voxels: int) -> None:
     if voxels > MAX_VOLUME_VOXELS:
-        raise UnreadableFile(f"Too large: {voxels:,} pixels in all; the limit is {MAX_VOLUME_VOXELS:,}. Split it first.")
+        raise UnreadableFile(
+            f"Too large: {voxels:,} pixels in all; the limit is {MAX_VOLUME_VOXELS:,}. Split it first."
+        )
 
 
 def check_image_size(rows: int, columns: int, frames: int = 1) -> None:

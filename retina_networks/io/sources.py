@@ -2,10 +2,12 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -28,6 +30,22 @@ class Source:
     @property
     def files(self) -> tuple[Path, ...]:
         return (self.frames or (self.path,)) + self.companions
+
+    def stems(self) -> Iterator[str]:
+        """Names for its results: its own; then with its suffix; then with a number. `~` is kept for their endings."""
+        stem = _safe(self.name)
+        with_suffix = [] if self.frames else [_safe(self.name.with_name(self.path.name))]
+        return chain([stem], with_suffix, (f"{stem}-{number}" for number in count(2)))
+
+
+def _safe(name: Path) -> str:
+    parts = [part.encode(errors="replace").replace(b"?", b"_").replace(b"~", b"-") for part in name.parts]
+    return "/".join(part[:180].decode(errors="ignore") for part in parts)
+
+
+def folded(stem: str) -> str:
+    """Windows and macOS take names that differ in case, or in how accents are coded, for one file."""
+    return unicodedata.normalize("NFC", stem).casefold()
 
 
 def natural_order(path: Path | str) -> list[tuple[str, int]]:

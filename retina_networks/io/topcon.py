@@ -35,7 +35,9 @@ def read_fda(path: Path) -> Iterator[Scans]:
         check_volume_size(count, rows, columns)
         scans = []
         for _ in range(count):
-            with Image.open(io.BytesIO(file.read(*struct.unpack("<I", file.read(4)))), formats=("JPEG2000", "JPEG")) as image:
+            with Image.open(
+                io.BytesIO(file.read(*struct.unpack("<I", file.read(4)))), formats=("JPEG2000", "JPEG")
+            ) as image:
                 if image.size != (columns, rows):
                     raise UnreadableFile("A B-scan has another size than the header says: the file is damaged.")
                 scans.append(np.asarray(image))

@@ -31,7 +31,9 @@ def measure_layers(boundaries: np.ndarray, fluid_px: int, scans: Scans) -> Layer
     axial, lateral = scans.spacing.axial_um, scans.spacing.lateral_um
     between = scans.spacing.between_scans_um if scans.is_stack else None
     means = maps[:, has_retina].mean(axis=1, dtype=float).tolist() if has_retina.any() else [None] * len(PARTS)
-    measurements: Measurements = {f"{part}_thickness_um": _product(mean, axial) for part, mean in zip(PARTS, means, strict=True)}
+    measurements: Measurements = {
+        f"{part}_thickness_um": _product(mean, axial) for part, mean in zip(PARTS, means, strict=True)
+    }
 
     fluid = fluid_px if has_retina.any() else None
     measurements["fluid_area_mm2"] = _product(fluid, axial, lateral, 1e-6) if len(boundaries) == 1 else None
@@ -53,7 +55,9 @@ def measure_layers(boundaries: np.ndarray, fluid_px: int, scans: Scans) -> Layer
         if axial:
             fields = grid.means(maps * np.float32(axial))
     measurements["grid_centre"] = None if grid is None else "fovea" if fovea else "scan centre"
-    measurements["grid_centre_scan"], measurements["grid_centre_column"] = map(float, grid.centre) if grid else (None, None)
+    measurements["grid_centre_scan"], measurements["grid_centre_column"] = (
+        map(float, grid.centre) if grid else (None, None)
+    )
     for part, found in zip(PARTS, fields, strict=True):
         prefix = "etdrs" if part == "retina" else f"{part}_etdrs"
         measurements |= {f"{prefix}_{field}_um": found[field] for field in FIELDS}

@@ -84,7 +84,9 @@ class _Along:
 
     def mean(self, values: np.ndarray, valid: np.ndarray, reach: int) -> np.ndarray:
         low, high = np.maximum(self.index - reach, self.first), np.minimum(self.index + reach, self.last) + 1
-        sums, counts = (np.concatenate([[0], np.cumsum(terms, dtype=float)]) for terms in (np.where(valid, values, 0), valid))
+        sums, counts = (
+            np.concatenate([[0], np.cumsum(terms, dtype=float)]) for terms in (np.where(valid, values, 0), valid)
+        )
         return (sums[high] - sums[low]) / np.maximum(counts[high] - counts[low], 1)
 
 

@@ -42,12 +42,13 @@ def _neighbours(skeleton: np.ndarray) -> np.ndarray:
 def _thin(skeleton: np.ndarray) -> np.ndarray:
     """Remove the inner pixel of each staircase step, which would pass for a junction."""
     for turns in range(4):
-        skeleton = skeleton & ~cv2.morphologyEx(skeleton, cv2.MORPH_HITMISS, np.rot90(CORNER, turns).astype(np.int32))
+        steps = cv2.morphologyEx(skeleton, cv2.MORPH_HITMISS, np.rot90(CORNER, turns).astype(np.int32))
+        skeleton = cv2.subtract(skeleton, steps)
     return skeleton
 
 
 def _paths(lines: np.ndarray) -> list[np.ndarray]:
-    """The outline of a line one pixel wide runs along it and back; keep one way. Rings have no end, and are left out."""
+    """The outline of a line one pixel wide runs along it and back; keep one way. Rings are left out."""
     paths = []
     for contour in cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         points = contour[:, 0]

@@ -63,7 +63,9 @@ def measure_vessels(
         "length_density_per_mm": per_mm(length_density),
         "um_per_px": um_per_px,
     }
-    first, last = ((segments.points[index] + 0.5) * photo_px - 0.5 + origin for index in (segments.starts, segments.ends))
+    first, last = (
+        (segments.points[index] + 0.5) * photo_px - 0.5 + origin for index in (segments.starts, segments.ends)
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         weights = segments.lengths * has_calibre
         calibres = segments.total(np.nan_to_num(segments.calibres) * weights) / segments.total(weights) * photo_px

@@ -1,5 +1,7 @@
 """From class scores to boundaries that neither cross nor jump, and from boundaries to a mask."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -58,7 +60,7 @@ def _order_between(layers: np.ndarray, top: np.ndarray, bottom: np.ndarray) -> n
     np.cumsum(layers[1:BELOW, first:last], axis=1, out=totals[:, 1:])
     best_so_far = np.where(depth >= top, 0, -np.inf).astype(np.float32)
     earned = []
-    for upper, lower in zip(totals[:-1], totals[1:], strict=True):
+    for upper, lower in pairwise(totals):
         earned.append(best_so_far + upper - lower)
         best_so_far = np.maximum.accumulate(earned[-1], axis=0)
     inner = [bottom]

@@ -23,7 +23,8 @@ class WorkingLayers:
     boundaries: np.ndarray  # (8, columns), in rows of the whole working scan; given for every column.
     has_retina: np.ndarray  # (columns,) of bool: the whole retina is there.
     cut_off: np.ndarray  # (columns,) of bool: there is retina, but it leaves the frame.
-    fluid: np.ndarray  # Probabilities, on `rows`.
+    layers: np.ndarray  # Probabilities of the nine classes but fluid, on `rows`.
+    fluid: np.ndarray  # Likewise.
     agreement: float  # The mean probability that the network gave the ordered layers.
 
     @property
@@ -69,6 +70,7 @@ def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, normalised: np.nd
         boundaries=smoothed,
         has_retina=has_retina,
         cut_off=at_frame & (agreed.sum(axis=0) > OUTER_BAND_ROWS / 2),
+        layers=layers,
         fluid=_without_specks(fluid * inside),
         agreement=float(agreed[:, has_retina].sum() / max(inside[:, has_retina].sum(), 1)),
     )
@@ -83,4 +85,4 @@ def _long_runs(flags: np.ndarray) -> np.ndarray:
 def _without_specks(fluid: np.ndarray) -> np.ndarray:
     _, pieces, stats, _ = cv2.connectedComponentsWithStats((fluid > 0.5).view(np.uint8))
     specks = stats[:, cv2.CC_STAT_AREA] < MIN_FLUID_PX
-    return np.where(specks[pieces], np.float32(0), fluid) if specks.any() else fluid
+    return np.where(specks[pieces.astype(np.int32, copy=False)], np.float32(0), fluid) if specks.any() else fluid

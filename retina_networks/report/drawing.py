@@ -10,7 +10,7 @@ THUMBNAIL_WIDTH = 160
 
 def to_bytes(pixels: np.ndarray) -> np.ndarray:
     """Stretch any bit depth to 8 bits."""
-    return cv2.normalize(workable(pixels), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)  # type: ignore[call-overload]
+    return cv2.normalize(workable(pixels), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 
 def to_rgb(pixels: np.ndarray) -> np.ndarray:

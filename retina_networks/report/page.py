@@ -30,7 +30,9 @@ def write_report(path: Path, columns: list[str], entries: Iterable[Entry]) -> No
         file.write(f'{before}{{"columns":{_json(columns)},"legend":{_json(legend)},"rows":[')
         for index, (row, view) in enumerate(entries):
             file.write(("," if index else "") + _json([*(row.get(name) for name in columns), view]))
-        file.write("]}" + after.replace("/*SCRIPT*/", "\n".join((assets / name).read_text("utf-8") for name in SCRIPTS)))
+        file.write(
+            "]}" + after.replace("/*SCRIPT*/", "\n".join((assets / name).read_text("utf-8") for name in SCRIPTS))
+        )
 
 
 def _json(value: object) -> str:

@@ -30,7 +30,9 @@ def by_calibre(plain: np.ndarray, probability: np.ndarray, segments: Segments) -
     measured = measured[np.argsort(segments.calibres[measured])]
     calibres = segments.calibres[measured]
     points, radii = segments.points[measured].round().astype(int), (calibres / 2 + 2).astype(int)
-    for point, radius, colour in zip(points.tolist(), radii.tolist(), viridis(calibres / WIDEST_CALIBRE_PX).tolist(), strict=True):
+    for point, radius, colour in zip(
+        points.tolist(), radii.tolist(), viridis(calibres / WIDEST_CALIBRE_PX).tolist(), strict=True
+    ):
         cv2.circle(colours, point, radius, colour, -1)
     pale = to_rgb(cv2.cvtColor(plain, cv2.COLOR_RGB2GRAY) // 3 + 160)
     return cv2.copyTo(colours, (probability > 0.5).view(np.uint8), pale)

@@ -69,7 +69,7 @@ class Checkpoints:
             trainer.logger.warning("Another run's weights were moved to %s.", aside)
 
     def _note_loss(self, trainer: Engine) -> None:
-        self.losses.append(trainer.state.output["loss"].detach())  # type: ignore[index, call-overload]
+        self.losses.append(trainer.state.output["loss"].detach())  # type: ignore[index]
 
     def _finish_epoch(self, trainer: SupervisedTrainer) -> None:
         epoch = trainer.state.epoch
@@ -79,7 +79,7 @@ class Checkpoints:
         if not is_best and (epoch % self.interval == 0 or epoch == trainer.state.max_epochs):
             self.validator.run(epoch)
             record |= {name: float(value) for name, value in self.validator.state.metrics.items()}
-            key = self.validator.state.key_metric_name  # type: ignore[attr-defined]
+            key = self.validator.state.key_metric_name
             is_best = not any(earlier.get(key, -1) > record[key] for earlier in self.history)
         self.history.append(record)
         if get_rank() == 0:
@@ -106,7 +106,7 @@ class SeedEachEpoch:
     def _seed(self, trainer: SupervisedTrainer) -> None:
         seed = hash((self.seed, trainer.state.epoch, get_rank())) % 2**32
         torch.manual_seed(seed)
-        trainer.data_loader.dataset.transform.set_random_state(seed)  # type: ignore[attr-defined]
+        trainer.data_loader.dataset.transform.set_random_state(seed)  # type: ignore[union-attr]
         trainer.set_data(trainer.data_loader)
 
 

@@ -28,7 +28,9 @@ class NormaliseScand(Transform):
         if (loose := LOOSE_BOUNDARY.get(data.get("dataset", ""))) is not None:
             below = np.arange(rows)[:, None] - boundaries[loose]
             label[(below >= 0) & (below < 4)] = NOT_LABELLED  # Where the other graders draw it.
-        both = cv2.resize(np.dstack([label, under]).astype(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        both = cv2.resize(
+            np.dstack([label, under]).astype(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+        )
         centres = (np.arange(shape[1]) + 0.5) * columns / shape[1]
         guides = np.full((BELOW, shape[1]), rows / 2)
         for guide, depths in zip(guides, boundaries, strict=True):
@@ -58,7 +60,7 @@ class RandRetinaStripd(RandomizableTransform):
         across = np.linspace(-1, 1, self.columns, dtype=np.float32)
         x = self._source_columns(data, across)
         guides = np.array([np.interp(x, np.arange(len(guide)), guide) for guide in data["guides"]], np.float32)
-        guides = cv2.GaussianBlur(guides, (9, 1), 0)
+        guides = np.asarray(cv2.GaussianBlur(guides, (9, 1), 0), np.float32)
         band = np.maximum(guides[ISE_TOP] - guides[INL_TOP], 4)
         swelling = self._swelling(across, wet=bool(len(data["fluid_columns"])))
         added = band * (swelling - 1)
@@ -69,7 +71,9 @@ class RandRetinaStripd(RandomizableTransform):
             more_fibres = fibres * random.uniform(0.3, 2.2) * self._bump(across, 1.5, 4)
         top = guides[0] - added - lift - more_fibres
 
-        zoom = log_uniform(random, 0.5, 2.05) if random.rand() < self.other_scale_prob else log_uniform(random, 0.85, 1.2)
+        zoom = (
+            log_uniform(random, 0.5, 2.05) if random.rand() < self.other_scale_prob else log_uniform(random, 0.85, 1.2)
+        )
         middle = np.median(top + guides[-1]) / 2
         slack = max(self.rows - zoom * np.median(guides[-1] - top), 40) / 2
         bend = random.normal(0, 0.2) * (3 if random.rand() < 0.15 else 1) * self.columns / 2 * across
@@ -159,7 +163,11 @@ class RandScannerd(RandomizableTransform):
                 shadow = np.exp(-(((np.arange(shape[1]) - random.uniform(0, shape[1])) / random.uniform(1, 4)) ** 2))
                 image *= 1 - random.uniform(0.3, 0.8) * shadow.astype(np.float32) * under_vessels
         if random.rand() < self.prob / 2:  # The hyaloid membrane.
-            line = (classes == ABOVE).sum(axis=0).mean() - random.uniform(5, 50) + 6 * smooth_noise(random, (1, shape[1]), (1, 30))
+            line = (
+                (classes == ABOVE).sum(axis=0).mean()
+                - random.uniform(5, 50)
+                + 6 * smooth_noise(random, (1, shape[1]), (1, 30))
+            )
             membrane = np.exp(-(((np.arange(shape[0])[:, None] - line) / random.uniform(0.8, 2)) ** 2))
             image += random.uniform(0.1, 0.45) * membrane * (classes == ABOVE)
         if random.rand() < self.prob / 4:

@@ -1,0 +1,62 @@
+import highdicom as hd
+import numpy as np
+import pydicom
+import pytest
+from makers import PATIENT, dicom, item, measures, read_mask, save
+
+
+def frames_by_source(path):
+    """Map (source instance, source frame, segment) to pixels."""
+    segmentation, found = pydicom.dcmread(path), {}
+    pixels = segmentation.pixel_array.reshape(-1, segmentation.Rows, segmentation.Columns)
+    for frame, groups in zip(pixels, segmentation.PerFrameFunctionalGroupsSequence, strict=True):
+        source = groups.DerivationImageSequence[0].SourceImageSequence[0]
+        identified = (
+            groups.get("SegmentIdentificationSequence")
+            or segmentation.SharedFunctionalGroupsSequence[0].SegmentIdentificationSequence
+        )
+        found[
+            source.ReferencedSOPInstanceUID,
+            source.get("ReferencedFrameNumber", 1),
+            identified[0].ReferencedSegmentNumber,
+        ] = frame
+    return found
+
+
+def test_a_photos_segmentation(photo, inputs, retina):
+    dicom(inputs / "a.dcm", photo[None], "OP", SOPInstanceUID="1.9")
+    save(inputs / "b.png", photo)
+    ran = retina("vessels", inputs, "--dicom-seg")
+    from_dicom, from_png = ran.rows
+    assert from_png["dicom_seg"] == "" and from_dicom["status"] == "ok"
+    assert hd.seg.segread(ran.out / from_dicom["dicom_seg"]).PatientID == PATIENT["PatientID"]
+    assert np.array_equal(
+        frames_by_source(ran.out / from_dicom["dicom_seg"])["1.9", 1, 1], read_mask(ran, from_dicom) > 0
+    )
+
+
+@pytest.mark.parametrize("form", ["bare", "placed", "unplaced", "series"])
+def test_a_volumes_segments_lie_on_their_source_frames(form, volume, inputs, retina):
+    fields = {"SharedFunctionalGroupsSequence": [item(**measures())]} if form != "bare" else {}
+    if form in ("placed", "unplaced"):
+        fields["FrameOfReferenceUID"] = "1.7"
+        fields["PerFrameFunctionalGroupsSequence"] = [item() for _ in volume]
+    if form == "placed":
+        fields["SharedFunctionalGroupsSequence"][0].PlaneOrientationSequence = [
+            item(ImageOrientationPatient=[1, 0, 0, 0, 1, 0])
+        ]
+        for index, groups in enumerate(fields["PerFrameFunctionalGroupsSequence"]):
+            groups.PlanePositionSequence = [item(ImagePositionPatient=[0, 0, round(-0.24 * index, 2)])]
+    if form == "series":
+        for index, scan in enumerate(volume):
+            dicom(inputs / f"{9 - index}", scan[None], SOPInstanceUID=f"1.9.{index}", InstanceNumber=index, **fields)
+    else:
+        dicom(inputs / "a.dcm", volume, SOPInstanceUID="1.9", **fields)
+    ran = retina("layers", inputs, "--dicom-seg")
+    assert ran.row["reason"] == ""
+    mask, frames = read_mask(ran), frames_by_source(ran.out / ran.row["dicom_seg"])
+    assert (mask == 9).any()
+    for index in range(len(volume)):
+        source = (f"1.9.{index}", 1) if form == "series" else ("1.9", index + 1)
+        for segment, kind in enumerate([1, 2, 3, 4, 5, 6, 7, 9], 1):
+            assert (frames.get((*source, segment), 0) == (mask[index] == kind)).all()
