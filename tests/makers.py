@@ -131,6 +131,7 @@ def vol(path, volume, pattern=3):
 def e2e(path, *volumes):
     """A series for each volume, of a left eye."""
     items = []
+    reverse = np.array([int(f"{bits:010b}"[::-1], 2) for bits in range(1024)], "<u2")  # As eyepy reads a mantissa.
     for series, volume in enumerate(volumes, 1):
         count, rows, columns = volume.shape
         items.append((series, -1, 11, bytes(14) + b"L"))
@@ -139,7 +140,7 @@ def e2e(path, *volumes):
                                columns, count, index, 3)  # fmt: skip
             exponent = np.floor(np.log2(np.maximum(reflectance(scan), 2.0**-62)))
             mantissa = (np.maximum(reflectance(scan), 2.0**-62) / 2**exponent - 1) * 1024
-            codes = ((exponent + 63).astype("<u2") << 10) | mantissa.astype("<u2")
+            codes = ((exponent + 63).astype("<u2") << 10) | reverse[mantissa.astype(int)]
             image = struct.pack("<5I", codes.nbytes, 35652097, codes.size, rows, columns) + codes.tobytes()
             items += [(series, 2 * index, 10004, meta.ljust(428, b"\0")), (series, 2 * index, 1073741824, image)]
 

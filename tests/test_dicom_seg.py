@@ -56,6 +56,11 @@ def test_a_volumes_segments_lie_on_their_source_frames(form, volume, inputs, ret
     assert ran.row["reason"] == ""
     mask, frames = read_mask(ran), frames_by_source(ran.out / ran.row["dicom_seg"])
     assert (mask == 9).any()
+    segmentation = hd.seg.segread(ran.out / ran.row["dicom_seg"])
+    assert ("PlanePositionSequence" in segmentation.PerFrameFunctionalGroupsSequence[0]) == (form == "placed")
+    if form != "series":
+        third = segmentation.get_pixels_by_source_frame("1.9", [3], segment_numbers=[8])
+        assert np.array_equal(third[0, ..., 0], mask[2] == 9)
     for index in range(len(volume)):
         source = (f"1.9.{index}", 1) if form == "series" else ("1.9", index + 1)
         for segment, kind in enumerate([1, 2, 3, 4, 5, 6, 7, 9], 1):

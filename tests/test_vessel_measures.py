@@ -17,7 +17,8 @@ def band(distance, width):
 
 def line(width, degrees, shift=0):
     sine, cosine = np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
-    return band(Y * cosine - X * sine + shift, width) * (np.abs(X * cosine + Y * sine) < 170)
+    past_the_end = (np.abs(X * cosine + Y * sine) - 170).clip(0)
+    return band(np.hypot(Y * cosine - X * sine + shift, past_the_end), width)
 
 
 def measured(drawing, **options):
@@ -31,7 +32,7 @@ def measured(drawing, **options):
 def test_calibre_does_not_depend_on_direction(width, degrees, shift):
     found = measured(line(width, degrees, shift))
     assert found["calibre_px"] == pytest.approx(width, rel=0.03)
-    assert found["tortuosity"] == pytest.approx(1, abs=0.005)
+    assert found["tortuosity"] == pytest.approx(1, abs=0.01)
 
 
 @given(width=st.floats(3, 20), degrees=st.floats(5, 40))

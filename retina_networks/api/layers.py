@@ -122,6 +122,7 @@ def segment_scans(scans: Scans, run: Runner, pool: Executor | None = None) -> La
         mask=found.masks[lone],
         measurements=measures.measurements,
         reason=found.reason,
+        certainty=found.certainty,
         boundaries_px=found.boundaries[lone],
         scans=found.scans,
         grid=measures.grid,

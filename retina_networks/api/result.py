@@ -16,6 +16,7 @@ class Result(ABC):
     mask: np.ndarray = field(repr=False)
     measurements: Measurements
     reason: str | None  # Why the result is doubtful.
+    certainty: float  # From 0 to 1: how far the model's probabilities agree with its own mask.
 
     @property
     def status(self) -> Literal["ok", "doubtful"]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from retina_networks.api.result import Result, numeric
 from retina_networks.errors import UnreadableFile
-from retina_networks.fundus.doubt import doubt_photo
+from retina_networks.fundus.doubt import doubt_photo, expected_dice
 from retina_networks.inference.model import load_model
 from retina_networks.inference.runner import Runner
 from retina_networks.inference.vessels import FoundVessels, find_vessels
@@ -66,6 +66,7 @@ def segment_photo(photo: Photo, run: Runner, um_per_px: float | None = None) -> 
     measures = measure_vessels(
         found.probability,
         working.field.area_px / working.photo_px**2,
+        inside=working.inside,
         photo_px=working.photo_px,
         origin=(columns.start, rows.start),
         um_per_px=photo.um_per_px,
@@ -76,6 +77,7 @@ def segment_photo(photo: Photo, run: Runner, um_per_px: float | None = None) -> 
         measurements=measures.measurements
         | {"vessel_density": float(density), "field_diameter_px": working.field.diameter_px, "eye": photo.eye},
         reason=doubt_photo(photo.pixels, working, found.probability),
+        certainty=expected_dice(found.probability),
         segments=measures.table,
         photo=photo,
         found=found,

@@ -66,6 +66,20 @@ def build_parser() -> argparse.ArgumentParser:
         "--spacing-um", type=float, nargs="+", metavar="UM", help="layers: AXIAL [LATERAL] of files that give none"
     )
 
+    train = command("train", "train on your own labels, and write a bundle", output="MY_BUNDLE")
+    _job_and_data(train)
+    train.add_argument("--epochs", type=int, help="of about 100 steps each (default: 20)")
+    train.add_argument("--from-scratch", action="store_true", help="start from random weights, not the bundle's")
+    train.add_argument("--preset", help="compact (default) or paper; another preset needs --from-scratch")
+    train.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="any other setting of train.json"
+    )
+
+    label = command("label", "correct masks in a MONAI Label server; its first start downloads that", output=None)
+    label.add_argument("job", choices=JOBS, help="the model that comes first; the server has both")
+    label.add_argument("folder", type=Path, metavar="FOLDER", help="the images; labels and models are kept there too")
+    label.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
+
     command("demo", "run both jobs on embedded samples", model=False)
     return parser
 

@@ -9,7 +9,7 @@ from retina_networks.evaluation.layers import score_scan
 from retina_networks.evaluation.run import Figures, score_cases, write_evaluation
 from retina_networks.evaluation.vessels import score_photo
 from retina_networks.inference.model import load_model
-from retina_networks.io.cases import LOADERS, check_cases
+from retina_networks.io.cases import LOADERS, check_cases, single_scans
 from retina_networks.io.data_list import Case
 from retina_networks.io.datasets import find_cases
 from retina_networks.io.given import Given
@@ -26,6 +26,7 @@ def run(arguments: Namespace) -> int:
         raise RetinaError("--stretch must lie between 0.2 and 5.")
     spacing = Given.checked(arguments.spacing_um, None, None, None).spacing
     cases = _chosen(find_cases(arguments.job, arguments.data), arguments.split, arguments.grader)
+    cases = single_scans(arguments.job, cases)
     check_cases(cases, LOADERS[arguments.job])
     model = load_model(arguments.job, arguments.bundle, arguments.device)
     score = score_photo if arguments.job == "vessels" else partial(score_scan, given=spacing, stretch=arguments.stretch)

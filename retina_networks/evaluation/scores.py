@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-BINS = 1000
+BINS = 8000
 RESAMPLES = 1000
 
 

@@ -16,7 +16,7 @@ def doubt_photo(pixels: np.ndarray, working: WorkingPhoto, probability: np.ndarr
     area = np.count_nonzero(vessels)
     pieces = np.sort(cv2.connectedComponentsWithStats(vessels.view(np.uint8))[2][1:, cv2.CC_STAT_AREA])
     in_trees = pieces[-4:].sum() / max(area, 1)  # A retina's vessels hang together; lines in other pictures do not.
-    sureness = 2 * probability[vessels].sum() / max(probability.sum() + area, 1)  # The Dice that the model expects.
+    sureness = expected_dice(probability)
     if working.spread > 0.14 or (working.spread > 0.07 and (in_trees < 0.7 or sureness < 0.74)):
         return "This does not look like a fundus photo."
     if working.field.diameter_px < SMALLEST_FIELD_PX:
@@ -28,6 +28,12 @@ def doubt_photo(pixels: np.ndarray, working: WorkingPhoto, probability: np.ndarr
     if sureness < 0.72 or in_trees < 0.58:
         return "The model is unsure: the vessels are faint or in pieces."
     return None
+
+
+def expected_dice(probability: np.ndarray) -> float:
+    """The Dice that the mask would score if the probabilities were true."""
+    vessels = probability[probability > 0.5]
+    return float(2 * vessels.sum() / max(probability.sum() + vessels.size, 1))
 
 
 def sharpness(contrast: np.ndarray, vessels: np.ndarray) -> float:

@@ -18,6 +18,7 @@ class FoundVolume:
     masks: np.ndarray  # (scans, rows, columns)
     boundaries: np.ndarray  # (scans, 8, columns)
     reason: str | None
+    certainty: float
 
 
 def find_volume(scans: Scans, run: Runner, pool: Executor | None = None) -> FoundVolume:
@@ -27,20 +28,22 @@ def find_volume(scans: Scans, run: Runner, pool: Executor | None = None) -> Foun
         scans = replace(scans, pixels=scans.pixels[:, ::-1], nifti=replace(scans.nifti, flipped=True))
     masks = np.empty((count, rows, columns), np.uint8)
     boundaries = np.empty((count, BELOW, columns), np.float32)
+    supports = np.empty(count)
 
     def work(index: int) -> str | None:
         found = find_layers(scans.pixels[index], scans.spacing, run)
         boundaries[index], masks[index] = found.to_scan(rows, columns)
+        supports[index] = found.support
         return doubt_scan(scans.pixels[index], found)
 
     reason = doubt_volume(list((pool.map if pool else map)(work, range(count))))
     if reason and _is_upside_down(scans, run):
         reason = UPSIDE_DOWN
-    return FoundVolume(scans=scans, masks=masks, boundaries=boundaries, reason=reason)
+    return FoundVolume(scans=scans, masks=masks, boundaries=boundaries, reason=reason, certainty=float(supports.mean()))
 
 
 def _is_upside_down(scans: Scans, run: Runner) -> bool:
     """The network has seen upright retinas alone, so it is far surer of whichever way is up."""
     scan = scans.pixels[len(scans.pixels) // 2]
     as_it_is, flipped = (find_layers(image, scans.spacing, run) for image in (scan, scan[::-1]))
-    return flipped.support > max(as_it_is.support + 0.1, 0.6)
+    return flipped.support > max(as_it_is.support + 0.1, 0.75)

@@ -114,7 +114,7 @@ def _duke(files: dict[str, Path]) -> Iterator[tuple[str, Case]]:
 def _label_store(files: dict[str, Path]) -> list[Case]:
     """MONAI Label keeps `labels/final/NAME` for each `NAME` that has been corrected."""
     names = [key.removeprefix("labels/final/") for key in files if key.startswith("labels/final/")]
-    return [_case(name, files[name], files[f"labels/final/{name}"]) for name in names if name in files]
+    return [named_case(name, files[name], files[f"labels/final/{name}"]) for name in names if name in files]
 
 
 def _paired(files: dict[str, Path]) -> list[Case]:
@@ -126,10 +126,10 @@ def _paired(files: dict[str, Path]) -> list[Case]:
     for folders in reversed(LABEL_FOLDERS.split("|")):  # Beside labels/, masks/ holds the fields of view.
         found = below(folders)
         labels.update({(top, re.sub(LABEL_ENDING, "", name)): path for (top, name), path in found.items()} | found)
-    return [_case(name, image, labels.get((top, name))) for (top, name), image in images.items()] if labels else []
+    return [named_case(name, image, labels.get((top, name))) for (top, name), image in images.items()] if labels else []
 
 
-def _case(name: str, image: Path, label: Path | None) -> Case:
+def named_case(name: str, image: Path, label: Path | None) -> Case:
     """A subfolder is one person; else the name is, less an ending that tells the eye or the B-scan."""
     subject = (
         name.partition("/")[0]

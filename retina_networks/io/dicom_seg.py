@@ -1,18 +1,22 @@
 """Write a mask as a DICOM Segmentation, tied to its source frames. It carries the source's patient fields."""
 
 import io
+from copy import deepcopy
+from typing import Any
 
 import highdicom as hd
 import numpy as np
 from pydicom.dataset import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
-from pydicom.uid import ExplicitVRLittleEndian
+from pydicom.tag import Tag
+from pydicom.uid import ExplicitVRLittleEndian, OphthalmicTomographyImageStorage
 
 from retina_networks import __version__
-from retina_networks.classes import BELOW, FLUID, LAYERS
+from retina_networks.classes import BELOW, LAYERS
 from retina_networks.errors import UnreadableFile
 from retina_networks.io.dicom import frame_count, read_header
+from retina_networks.io.dicom_geometry import frame_values
 from retina_networks.io.types import Photo, Scans
 
 # The standard lets these be empty, and anonymisers often drop them; a segmentation has to repeat them.
@@ -24,42 +28,118 @@ SEGMENT_OF_CLASS = np.array([*range(BELOW), 0, BELOW], np.uint8)  # The seven la
 
 
 def encode_segmentation(mask: np.ndarray, image: Photo | Scans) -> bytes:
-    sources = [_as_source(read_header(path)) for path in image.dicom_files]
+    """highdicom wants one source with each frame's place in the patient, which eye images seldom have.
+
+    So it gets a stand-in. Afterwards the references point to the real frames, and no invented place is left.
+    """
+    headers = [read_header(path) for path in image.dicom_files]
+    if not all(header.get(f"{level}InstanceUID") for header in headers for level in ("Study", "Series", "SOP")):
+        raise UnreadableFile("The source lacks the UIDs that a DICOM Segmentation must refer to.")
+    frames = [(header, number) for header in headers for number in range(1, frame_count(header) + 1)]
     if isinstance(image, Photo):
         segments = [("vessels", codes.SCT.BloodVessel)]
-        frames = np.zeros((frame_count(sources[0]), *mask.shape), np.uint8)
-        frames[image.dicom_frame] = mask
+        labels, frames = mask[None].view(np.uint8), [frames[image.dicom_frame]]
     else:
         segments = [(name, codes.SCT.Retina) for name in LAYERS] + [("fluid", codes.SCT.Edema)]
-        frames = SEGMENT_OF_CLASS[mask.reshape(image.pixels.shape).clip(0, FLUID)]
-    try:
-        segmentation = hd.seg.Segmentation(
-            source_images=sources,
-            pixel_array=frames,
-            segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
-            segment_descriptions=[_describe(number, *segment) for number, segment in enumerate(segments, 1)],
-            series_instance_uid=hd.UID(),
-            series_number=900,
-            sop_instance_uid=hd.UID(),
-            instance_number=1,
-            manufacturer="retina-networks",
-            manufacturer_model_name="retina-networks",
-            software_versions=__version__,
-            device_serial_number="0",
-            content_label="RETINA",
-            transfer_syntax_uid=ExplicitVRLittleEndian,
-        )
-    except (AttributeError, ValueError, KeyError):
-        raise UnreadableFile("The source lacks fields that a DICOM Segmentation must refer to.") from None
+        labels = SEGMENT_OF_CLASS[mask.reshape(image.pixels.shape)]
+    stand_in, is_placed, is_measured = _stand_in(headers, len(frames))
+    segmentation = hd.seg.Segmentation(
+        source_images=[stand_in],
+        pixel_array=labels,
+        segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
+        segment_descriptions=[_describe(number, *segment) for number, segment in enumerate(segments, 1)],
+        series_instance_uid=hd.UID(),
+        series_number=900,
+        sop_instance_uid=hd.UID(),
+        instance_number=1,
+        manufacturer="retina-networks",
+        manufacturer_model_name="retina-networks",
+        software_versions=__version__,
+        device_serial_number="0",
+        content_label="RETINA",
+        transfer_syntax_uid=ExplicitVRLittleEndian,
+    )
+    if not is_placed:
+        _drop_places(segmentation, is_measured, headers[0].get("FrameOfReferenceUID"))
+    _refer_to(segmentation, headers, frames)
     buffer = io.BytesIO()
     segmentation.save_as(buffer)
     return buffer.getvalue()
 
 
-def _as_source(header: Dataset) -> Dataset:
+def _item(**fields: Any) -> Dataset:
+    item = Dataset()
+    item.update(fields)
+    return item
+
+
+def _stand_in(headers: list[Dataset], count: int) -> tuple[Dataset, bool, bool]:
+    """Return it, and whether its places and its spacing are the source's own."""
+    source = deepcopy(headers[0])
     for keyword in MAY_BE_EMPTY:
-        header.setdefault(keyword, "")
-    return header
+        source.setdefault(keyword, "")
+    spacings = frame_values(headers, "PixelMeasuresSequence", "PixelSpacing")
+    thicknesses = frame_values(headers, "PixelMeasuresSequence", "SliceThickness")
+    positions = [tuple(xyz) for xyz in frame_values(headers, "PlanePositionSequence", "ImagePositionPatient")]
+    cosines = {tuple(six) for six in frame_values(headers, "PlaneOrientationSequence", "ImageOrientationPatient")}
+    is_placed = bool(spacings and source.get("FrameOfReferenceUID"))
+    is_placed &= len(cosines) == 1 and len(set(positions)) == len(positions) == count
+    if not is_placed:
+        source.FrameOfReferenceUID = hd.UID()
+        positions, cosines = [(0, 0, index) for index in range(count)], {(1, 0, 0, 0, 1, 0)}
+    measures = _item(
+        PixelSpacing=list(spacings[0]) if spacings else [1, 1], SliceThickness=next(iter(thicknesses), None)
+    )
+    source.SOPClassUID, source.NumberOfFrames = OphthalmicTomographyImageStorage, count
+    source.SharedFunctionalGroupsSequence = [
+        _item(
+            PixelMeasuresSequence=[measures], PlaneOrientationSequence=[_item(ImageOrientationPatient=[*cosines.pop()])]
+        )
+    ]
+    source.PerFrameFunctionalGroupsSequence = [
+        _item(PlanePositionSequence=[_item(ImagePositionPatient=[*xyz])]) for xyz in positions
+    ]
+    return source, is_placed, bool(spacings)
+
+
+def _drop_places(segmentation: Dataset, is_measured: bool, frame_of_reference: str | None) -> None:
+    """Index the frames by their number in the stack instead."""
+    del segmentation.FrameOfReferenceUID
+    if frame_of_reference:
+        segmentation.FrameOfReferenceUID = frame_of_reference
+    else:
+        segmentation.pop("PositionReferenceIndicator", None)
+    segmentation.pop("DimensionOrganizationType", None)
+    shared = segmentation.SharedFunctionalGroupsSequence[0]
+    del shared.PlaneOrientationSequence
+    shared.PixelMeasuresSequence[0].pop("SpacingBetweenSlices", None)
+    if not is_measured:
+        del shared.PixelMeasuresSequence
+    stack = segmentation.DimensionIndexSequence[-1]
+    stack.DimensionIndexPointer, stack.FunctionalGroupPointer = (
+        Tag("InStackPositionNumber"),
+        Tag("FrameContentSequence"),
+    )
+    stack.DimensionDescriptionLabel = "In-Stack Position Number"
+    for groups in segmentation.PerFrameFunctionalGroupsSequence:
+        del groups.PlanePositionSequence
+        content = groups.FrameContentSequence[0]
+        content.StackID, content.InStackPositionNumber = "1", int(np.ravel(content.DimensionIndexValues)[-1])
+
+
+def _refer_to(segmentation: Dataset, headers: list[Dataset], frames: list[tuple[Dataset, int]]) -> None:
+    def reference(header: Dataset) -> dict[str, str]:
+        return {"ReferencedSOPClassUID": header.SOPClassUID, "ReferencedSOPInstanceUID": header.SOPInstanceUID}
+
+    segmentation.SourceImageSequence = [_item(**reference(header)) for header in headers]
+    segmentation.ReferencedSeriesSequence[0].ReferencedInstanceSequence = deepcopy(segmentation.SourceImageSequence)
+    for groups in segmentation.PerFrameFunctionalGroupsSequence:
+        groups["DerivationImageSequence"] = deepcopy(groups["DerivationImageSequence"])  # Segments share these.
+        source = groups.DerivationImageSequence[0].SourceImageSequence[0]
+        header, number = frames[int(source.get("ReferencedFrameNumber", 1)) - 1]
+        source.update({**reference(header), "ReferencedFrameNumber": number})
+        if frame_count(header) == 1:
+            del source.ReferencedFrameNumber
 
 
 def _describe(number: int, label: str, kind: Code) -> hd.seg.SegmentDescription:

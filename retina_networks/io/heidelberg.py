@@ -14,7 +14,7 @@ from retina_networks.io.limits import check_volume_size
 from retina_networks.io.types import Eye, Pattern, Scans
 
 PATTERNS: dict[int, Pattern] = {1: "line", 2: "circle", 3: "volume", 4: "volume", 5: "radial"}
-SIDES: dict[str, Eye] = {"OD": "OD", "OS": "OS"}
+SIDES: dict[str, Eye] = {"OD": "OD", "OS": "OS", str(ord("R")): "OD", str(ord("L")): "OS"}
 
 
 def _eyepy() -> ModuleType:

@@ -23,13 +23,14 @@ def measure_vessels(
     vesselness: np.ndarray,
     field_area: float,
     *,
+    inside: np.ndarray | None = None,
     photo_px: float = 1,
     origin: tuple[float, float] = (0, 0),
     um_per_px: float | None = None,
 ) -> VesselMeasures:
     """Measure a map from 0 to 1, whose pixels are `photo_px` of the photo's own and whose corner lies at `origin`.
 
-    `field_area` is in the map's pixels; `um_per_px` refers to the photo's.
+    `field_area` is in the map's pixels, and `inside` marks that field; `um_per_px` refers to the photo's.
     """
     mask = vesselness > 0.5
     lines, branch_points = centre_lines(mask)
@@ -54,7 +55,7 @@ def measure_vessels(
         "calibre_iqr_px": spread,
         "tortuosity": float(arcs[long].sum() / chords[long].sum()) if long.any() else None,
         "tortuosity_curvature_per_px": curvature,
-        "fractal_dimension": fractal_dimension(mask),
+        "fractal_dimension": fractal_dimension(mask, inside),
         "branch_points": branch_points,
         "length_density_per_px": length_density,
         "calibre_um": in_um(median),

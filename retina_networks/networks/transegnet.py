@@ -44,9 +44,22 @@ class Level(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         skip = self.encoder(features)
-        pooled, indices = F.max_pool2d(skip, 2, return_indices=True)
-        unpooled = F.max_unpool2d(self.deeper(pooled).to(skip.dtype), indices, [2, 2])
+        if not torch.jit.is_scripting() and (torch.compiler.is_exporting() or torch.jit.is_tracing()):
+            unpooled = self._by_comparison(skip)
+        else:
+            pooled, indices = F.max_pool2d(skip, 2, return_indices=True)
+            unpooled = F.max_unpool2d(self.deeper(pooled).to(skip.dtype), indices, [2, 2])
         return self.decoder(torch.cat([unpooled, skip], dim=1))
+
+    @torch.jit.unused
+    def _by_comparison(self, skip: Tensor) -> Tensor:
+        """The same, but slower, for ONNX, whose pooling indices count otherwise than torch's."""
+        pooled = F.max_pool2d(skip, 2)
+        remaining, corners = self.deeper(pooled), []
+        for row, column in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            corners.append(remaining * (skip[:, :, row::2, column::2] == pooled))
+            remaining = remaining - corners[-1]  # Of equal values, the first takes all.
+        return F.pixel_shuffle(torch.stack(corners, dim=2).flatten(1, 2), 2)
 
 
 class FullResolutionLevel(nn.Module):

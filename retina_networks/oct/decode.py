@@ -61,7 +61,11 @@ def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, normalised: np.nd
     outer_band = (agreed * (drawn >= BELOW - 2)).sum(axis=0)
     boundaries += rows.start
     at_frame = (boundaries[0] < 1.5) | (boundaries[-1] > shape[0] - 1.5)
-    has_retina = _long_runs(outer_band > 0.25 * OUTER_BAND_ROWS) & ~at_frame
+    has_outer_band = _long_runs(outer_band > 0.25 * OUTER_BAND_ROWS)
+    # Once its inner layers are out of the frame, the dark ONL passes for vitreous above a retina that seems thin.
+    at_frame |= has_outer_band & ((boundaries[-1] < 3 * OUTER_BAND_ROWS) | (boundaries[-3] - boundaries[0] < 5))
+    at_frame = cv2.dilate(at_frame[None].view(np.uint8), np.ones((1, MIN_RUN_COLUMNS), np.uint8))[0] > 0
+    has_retina = _long_runs(has_outer_band & ~at_frame) & ~at_frame
     smoothed = cv2.GaussianBlur(boundaries, (5, 1), 0)
     return WorkingLayers(
         shape=shape,

@@ -72,7 +72,7 @@ class FiniteHausdorff(HausdorffDistanceMetric):
         super().__init__(include_background=True, percentile=95)
 
     def _compute_tensor(self, y_pred: Tensor, y: Tensor, **kwargs: Any) -> Tensor:  # type: ignore[override]
-        shared = (y_pred.flatten(2).any(dim=2) & y.flatten(2).any(dim=2))[0]
+        shared = (y_pred.flatten(2).any(dim=2) & y.flatten(2).any(dim=2))[0].bool()
         distances = torch.full((1, len(shared)), torch.nan)
         if shared.any():
             distances[:, shared] = super()._compute_tensor(y_pred[:, shared], y[:, shared], **kwargs)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,20 @@ from tqdm import tqdm
 
 from retina_networks.errors import RetinaError
 from retina_networks.io.atomic import atomically
+from retina_networks.training.distributed import share_statistics
 
 CHECKPOINT_FORMAT = 1
+
+
+def _with_file_states(value: Any) -> Any:
+    """Add each named file's size and time, so that a corrected label makes another run."""
+    if isinstance(value, dict):
+        return {key: _with_file_states(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_file_states(part) for part in value]
+    if isinstance(value, str) and os.path.isfile(value):
+        return value, Path(value).stat().st_size, Path(value).stat().st_mtime_ns
+    return value
 
 
 class Checkpoints:
@@ -43,7 +56,7 @@ class Checkpoints:
         self.parts: dict[str, Any] = {"network": network, "optimizer": scheduler.optimizer, "scheduler": scheduler}
         self.validator = validator
         self.interval = interval
-        self.identity = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        self.identity = hashlib.sha256(json.dumps(_with_file_states(identity), sort_keys=True).encode()).hexdigest()
         self.history: list[dict[str, float]] = []
         self.losses: list[torch.Tensor] = []
 
@@ -56,13 +69,15 @@ class Checkpoints:
         path = self.folder / "checkpoint.pt"
         saved = torch.load(path, map_location="cpu", weights_only=True) if path.exists() else {}
         barrier()
+        if saved.get("format", CHECKPOINT_FORMAT) > CHECKPOINT_FORMAT:
+            raise RetinaError(f"{path}: A later release wrote this checkpoint. Upgrade retina-networks.")
         if saved.get("identity") == self.identity:
             for name, part in self.parts.items():
                 part.load_state_dict(saved[name])
             self.history = saved["history"]
             trainer.state.epoch = len(self.history)
             trainer.state.iteration = len(self.history) * len(trainer.data_loader)  # type: ignore[arg-type]
-            trainer.logger.info("Resuming after epoch %d.", trainer.state.epoch)
+            print(f"Resuming after epoch {trainer.state.epoch}.")
         elif get_rank() == 0 and any(self.folder.glob("*.pt")):
             names = (self.folder.with_name(f"{self.folder.name}_earlier_{number}") for number in count(1))
             aside = self.folder.rename(next(name for name in names if not name.exists()))
@@ -75,6 +90,7 @@ class Checkpoints:
         epoch = trainer.state.epoch
         record = {"epoch": epoch, "loss": torch.stack(self.losses).mean().item()}
         self.losses.clear()
+        share_statistics(self.parts["network"])
         is_best = not len(self.validator.data_loader)  # type: ignore[arg-type]
         if not is_best and (epoch % self.interval == 0 or epoch == trainer.state.max_epochs):
             self.validator.run(epoch)

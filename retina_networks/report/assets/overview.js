@@ -8,7 +8,7 @@ const measuresShown = () => (byId("all-measures").checked ? MEASURES : HEADLINES
 
 function histogram(name) {
   const values = Float64Array.from(state.order.map((index) => get(DATA.rows[index], name)).filter((value) => typeof value === "number")).sort();
-  if (!values.length) return null;
+  if (values.length < 2) return null;
   const [low, high] = [values[0], values.at(-1)];
   const bins = new Array(20).fill(0);
   for (const value of values) bins[high > low ? Math.min(Math.floor(20 * (value - low) / (high - low)), 19) : 10] += 1;

@@ -1,0 +1,37 @@
+"""`retina train`."""
+
+import json
+import logging
+from argparse import Namespace
+from typing import Any
+
+from retina_networks.errors import RetinaError
+from retina_networks.io.datasets import find_cases
+from retina_networks.training.tune import train_bundle
+
+
+def run(arguments: Namespace) -> int:
+    settings = dict(map(_setting, arguments.set))
+    settings |= {name: value for name in ("epochs", "preset") if (value := getattr(arguments, name)) is not None}
+    logging.getLogger("monai").setLevel(logging.WARNING)
+    outcome = train_bundle(
+        arguments.job,
+        find_cases(arguments.job, arguments.data),
+        arguments.output,
+        settings,
+        base=arguments.bundle,
+        from_scratch=arguments.from_scratch,
+        device=arguments.device,
+    )
+    print(outcome)
+    print(f"Learning curves: {arguments.output / 'docs' / 'learning_curves.png'}")
+    print(f"Use it with: retina {arguments.job} PATH -o OUT --bundle {arguments.output}")
+    return 0
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), value if name.strip() == "preset" else json.loads(value)
+    except ValueError:
+        raise RetinaError(f"--set takes NAME=VALUE, as in learning_rate=0.002, not {text!r}.") from None

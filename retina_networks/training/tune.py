@@ -1,0 +1,159 @@
+"""Train through a bundle's own `train.json`, and leave a complete new bundle."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from monai.bundle import ConfigWorkflow
+
+from retina_networks.bundle_paths import shipped_bundle
+from retina_networks.errors import RetinaError
+from retina_networks.inference.model import build_network, network_definition
+from retina_networks.inference.precision import choose_device
+from retina_networks.inference.weights import load_weights
+from retina_networks.io.atomic import atomically
+from retina_networks.io.cases import LOADERS, check_cases, single_scans
+from retina_networks.io.data_list import Case, training_and_validation
+from retina_networks.io.sources import Job
+from retina_networks.training.card import Outcome, write_card
+
+SETTINGS = (
+    *("epochs", "preset", "patches_per_image", "patch_size", "batch_size", "learning_rate", "weight_decay"),
+    *("dataset_shares", "validation_fraction", "validation_interval", "workers", "seed"),
+)
+TUNING = {"epochs": 20, "learning_rate": 0.001, "validation_interval": 4, "dataset_shares": {}}
+STEPS_PER_EPOCH = 100  # However few the images, so that the defaults suit a first handful of labels.
+
+
+def train_bundle(
+    job: Job,
+    splits: dict[str, list[Case]],
+    out: Path,
+    settings: Mapping[str, Any],
+    *,
+    base: Path | None = None,
+    from_scratch: bool = False,
+    device: str | None = None,
+) -> Outcome:
+    """Start from `base`, by default the shipped bundle. The same call resumes a stopped run."""
+    base, out = (base or shipped_bundle(job)).resolve(), out.resolve()
+    definition = network_definition(job, base)
+    _check_output(out, base)
+    config = _read(base / "configs" / "train.json")
+    _check_settings(settings, config)
+    config |= TUNING | ({"learning_rate": 0.003} if from_scratch else {}) | dict(settings)
+    network = build_network(job, definition | {"preset": config["preset"]})
+    weights = None if from_scratch else base / "models" / "model.pt"
+    if weights:
+        if config["preset"] != definition["preset"]:
+            raise RetinaError(f"The weights of {base} are for the preset {definition['preset']!r}. Add --from-scratch.")
+        load_weights(network, weights)
+    used = {name: single_scans(job, splits.get(name, [])) for name in ("training", "validation")}
+    check_cases(used["training"] + used["validation"], LOADERS[job])
+    training, validation = training_and_validation(used, config["validation_fraction"])
+    if "patches_per_image" not in settings:
+        config["patches_per_image"] = max(round(STEPS_PER_EPOCH * config["batch_size"] / len(training)), 1)
+    chosen_device = choose_device(device)
+
+    work = out / "output"
+    work.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(work / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise RetinaError(f"{out}: Another run is training here.") from None
+    with lock:
+        _write(work / "data_list.json", {"training": _absolute(training), "validation": _absolute(validation)})
+        _write(work / "train.json", config)
+        workflow = ConfigWorkflow(
+            config_file=str(work / "train.json"),
+            meta_file=str(base / "configs" / "metadata.json"),
+            logging_file=False,
+            workflow_type="train",
+            bundle_root=str(out),
+            dataset_dir=str(work),
+            data_list=str(work / "data_list.json"),
+            initial_weights=weights and str(weights),
+            device=str(chosen_device),
+        )
+        workflow.initialize()
+        before = None
+        if weights and validation:
+            evaluator = workflow.parser.get_parsed_content("validate#evaluator")
+            evaluator.run()
+            before = float(evaluator.state.metrics["val_mean_dice"])
+        workflow.run()
+        history = torch.load(work / "models" / "checkpoint.pt", weights_only=True)["history"]
+        outcome = Outcome(training=len(training), validation=len(validation), before=before, history=history)
+        _publish(base, out, config, outcome, from_scratch)
+    return outcome
+
+
+def _check_output(out: Path, base: Path) -> None:
+    if out.is_relative_to(base) or out.is_relative_to(shipped_bundle("vessels").parent.resolve()):
+        raise RetinaError(f"{out}: Training never writes over the bundle that it starts from. Choose a new folder.")
+    if out.is_file() or (
+        out.is_dir()
+        and any(out.iterdir())
+        and not (out / "output" / ".lock").exists()
+        and not (out / "output" / "train.json").exists()
+    ):
+        raise RetinaError(f"{out}: It holds other files. Choose a new or empty folder.")
+
+
+def _check_settings(settings: Mapping[str, Any], config: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        if name not in SETTINGS:
+            guess = "".join(f" Did you mean {match}?" for match in get_close_matches(name, SETTINGS, 1))
+            raise RetinaError(f"There is no setting {name!r}.{guess} The settings are: {', '.join(SETTINGS)}.")
+        usual = config[name]
+        fits = type(value) is type(usual) or (type(value) is int and type(usual) is float)
+        if fits and isinstance(value, int | float):
+            fits = value > 0 or (value == 0 and name in ("weight_decay", "validation_fraction", "workers", "seed"))
+            fits &= name != "validation_fraction" or value < 1
+        # MONAI would run a string that starts with $ as code.
+        if not fits or any(mark in json.dumps(value) for mark in ('"$', '"@', '"%', "_target_")):
+            raise RetinaError(f"{name} cannot be {json.dumps(value)}; its usual value is {json.dumps(usual)}.")
+
+
+def _absolute(cases: list[Case]) -> list[Case]:
+    return [
+        case | {key: str(Path(case[key]).absolute()) for key in ("image", "label", "boundaries") if key in case}
+        for case in cases
+    ]
+
+
+def _publish(base: Path, out: Path, config: dict[str, Any], outcome: Outcome, from_scratch: bool) -> None:
+    """Only now does the folder become a bundle, so a stopped run never leaves one whose parts do not fit."""
+    configs = {path.name: _read(path) for path in (base / "configs").glob("*.json")} | {"train.json": config}
+    configs["inference.json"]["preset"] = config["preset"]
+    metadata = configs["metadata.json"]
+    origin = "from scratch" if from_scratch else f"from the weights of {metadata['name']} {metadata['version']}"
+    metadata |= {"name": out.name, "version": "0.1.0", "changelog": {"0.1.0": f"Trained {origin}."}}
+    metadata["description"] = f"Trained {origin}, on {outcome.training} labelled images."
+    metadata["data_source"] = "The owner's labels" + (
+        "" if from_scratch else f"; before that: {metadata['data_source']}"
+    )
+    for name, content in configs.items():
+        _write(out / "configs" / name, content)
+    copies = {"models/model.pt": out / "output/models/model.pt", "LICENSE": base / "LICENSE"}
+    if not from_scratch:
+        copies["docs/data_license.txt"] = base / "docs/data_license.txt"
+    for name, source in copies.items():
+        if source.exists():
+            with atomically(out / name) as partial:
+                shutil.copyfile(source, partial)
+    write_card(out / "docs", metadata, outcome)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes())
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    with atomically(path) as partial:
+        partial.write_text(json.dumps(content, indent=4) + "\n")
