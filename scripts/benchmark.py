@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -87,10 +88,8 @@ def benchmark(scratch: Path, data: Path | None, repeats: int) -> None:
     print("| interface | input | seconds | times stock MONAI | peak MB |\n|---|---|---|---|---|")
 
     def line(interface: str, what: str, seconds: float, yardstick: float, megabytes: float | None = None) -> None:
-        print(
-            f"| {interface} | {what} | {seconds:.2f} | {yardstick / seconds:.1f} | {megabytes or '':.{'0f' if megabytes else '0'}} |",
-            flush=True,
-        )
+        peak = f"{megabytes:.0f}" if megabytes else ""
+        print(f"| {interface} | {what} | {seconds:.2f} | {yardstick / seconds:.1f} | {peak} |", flush=True)
 
     def command(job: str, *arguments: object) -> tuple[float, float]:
         return process(["-m", "retina_networks", job, *arguments, "-o", out], out, repeats)
@@ -117,9 +116,9 @@ def benchmark(scratch: Path, data: Path | None, repeats: int) -> None:
         line(
             "Python",
             f"one photo, {name}, warm",
-            median_seconds(lambda: segment_vessels(files[0]), repeats),
+            median_seconds(partial(segment_vessels, files[0]), repeats),
             stock_photo,
-        )  # noqa: B023
+        )
     each_further("bundle", "2 MP png", usual, lambda folder: bundle("vessels", folder))
 
     volume = data / "oct/duke_dme/volumes/subject01" if data else scratch / "volume"

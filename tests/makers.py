@@ -212,3 +212,11 @@ def labelled_set(folder, job, people=3):
         save(folder / cases[-1]["label"], label)
     (folder / f"{job}.json").write_text(json.dumps({"training": cases[:-1], "test": cases[-1:]}))
     return folder
+
+
+def files_of(out):
+    return {
+        path.relative_to(out): path.read_bytes()
+        for path in out.rglob("*")
+        if path.is_file() and path.suffix != ".sqlite"
+    }

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from makers import SECRETS, dicom, heyex_xml, nifti, read_mask, save
+from makers import SECRETS, dicom, files_of, heyex_xml, nifti, read_mask, save
 
 from retina_networks.batch.store import open_store
 from retina_networks.bundle_paths import shipped_bundle
@@ -141,14 +141,6 @@ def test_a_busy_folder_and_a_later_format_are_refused(scan, inputs, retina, tmp_
         assert "Another run" in retina("layers", inputs).text
     sqlite3.connect(tmp_path / "out" / "results.sqlite").execute("PRAGMA user_version = 99")
     assert "later release" in retina("layers", inputs).text
-
-
-def files_of(out):
-    return {
-        path.relative_to(out): path.read_bytes()
-        for path in out.rglob("*")
-        if path.is_file() and path.suffix != ".sqlite"
-    }
 
 
 def test_a_full_disk_stops_the_run_and_the_next_one_finishes(volume, inputs, retina, tmp_path, monkeypatch):

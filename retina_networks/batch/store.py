@@ -33,6 +33,13 @@ class Record:
     views: list[dict[str, Any] | None] = field(default_factory=list)  # For the report, one for each row.
     sizes: dict[str, int] = field(default_factory=dict)  # Of the files written.
 
+    def add(self, source: Source, row: Row, view: dict[str, Any] | None = None) -> None:
+        rounded = {name: float(f"{value:.6g}") if isinstance(value, float) else value for name, value in row.items()}
+        self.rows.append({"file": str(source.path), "acquisition": source.series, **rounded})
+        self.views.append(view)
+        if len(self.rows) > 1:
+            self.rows[0]["acquisition"], self.rows[-1]["acquisition"] = 1, len(self.rows)
+
 
 def is_result(path: Path) -> bool:
     """Whether a run wrote this, so that no run takes it for an input."""

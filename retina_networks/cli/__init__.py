@@ -1,6 +1,5 @@
 """The `retina` command."""
 
-import logging
 import sqlite3
 import sys
 import warnings
@@ -17,8 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Return 0; 1 if a file failed or results could not be written; 2 for a wrong call."""
     arguments = build_parser().parse_args(argv)
     module = import_module(f"{__name__}.{MODULES.get(arguments.command, arguments.command)}")
-    for decoder in ("pydicom", "highdicom", "tifffile", "nibabel", "eyepy", "PIL"):
-        logging.getLogger(decoder).setLevel(logging.CRITICAL + 1)  # Their remarks can quote a patient's fields.
+    import_module("retina_networks.io.failures").quiet_decoders()
     try:
         with warnings.catch_warnings(action="ignore"):
             return module.run(arguments)

@@ -38,6 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
             help="also write a DICOM Segmentation for each DICOM input; unlike every other output, "
             "it carries the source's patient name, ID and birth date, as the standard demands",
         )
+        segmenting.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster, with shared storage")
     vessels.add_argument("--um-per-px", type=float, metavar="UM", help="the scale of photos whose files give none")
     layers.add_argument("--volume", action="store_true", help="take each folder of images as one volume")
     lacking = layers.add_argument_group("what a file lacks (what it gives always stands)")

@@ -6,7 +6,7 @@ from PIL import Image
 from skimage.data import retina
 
 from retina_networks.batch.run import run_batch
-from retina_networks.batch.work import Settings
+from retina_networks.batch.work import Order, Settings
 from retina_networks.cli.segment import finish
 from retina_networks.io.atomic import atomically
 from retina_networks.io.given import Given
@@ -32,5 +32,6 @@ def run(arguments: Namespace) -> int:
     statuses = []
     for title, (path, settings) in jobs.items():
         print(f"{title}:")
-        statuses.append(finish(run_batch([path], out, settings, device=arguments.device), out))
+        order = Order(settings=settings, out=out.absolute(), device=arguments.device)
+        statuses.append(finish(run_batch([path], order), out))
     return max(statuses)

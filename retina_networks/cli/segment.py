@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from retina_networks.batch.run import Summary, run_batch
-from retina_networks.batch.work import Settings
+from retina_networks.batch.work import Order, Settings
 from retina_networks.errors import RetinaError
 from retina_networks.io.given import Given
 from retina_networks.io.types import check_distance
@@ -28,13 +28,14 @@ def run(arguments: Namespace) -> int:
     else:
         given = Given.checked(arguments.spacing_um, arguments.eye, arguments.first_scan, arguments.pattern)
         settings = Settings(job="layers", given=given, dicom_seg=arguments.dicom_seg)
-    summary = run_batch(
-        arguments.paths,
-        arguments.output,
-        settings,
-        volumes=getattr(arguments, "volume", False),
-        bundle=arguments.bundle,
+    order = Order(
+        settings=settings,
+        out=arguments.output.absolute(),
+        bundle=arguments.bundle and arguments.bundle.absolute(),
         device=arguments.device,
+    )
+    summary = run_batch(
+        arguments.paths, order, volumes=getattr(arguments, "volume", False), scheduler=arguments.scheduler
     )
     return finish(summary, arguments.output)
 

@@ -35,7 +35,7 @@ def thumbnail(pixels: np.ndarray) -> np.ndarray:
     sampled = pixels[step // 2 :: step, step // 2 :: step].astype(np.float32)
     scale = min(THUMBNAIL_SIDE / max(sampled.shape[:2]), 1)
     size = max(round(sampled.shape[1] * scale), 1), max(round(sampled.shape[0] * scale), 1)
-    small = cv2.resize(sampled, size, interpolation=cv2.INTER_AREA)
+    small: np.ndarray = cv2.resize(sampled, size, interpolation=cv2.INTER_AREA)
     small = small / max(float(small.max()), 1e-30)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
 

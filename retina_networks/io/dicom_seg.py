@@ -69,7 +69,8 @@ def encode_segmentation(mask: np.ndarray, image: Photo | Scans) -> bytes:
 
 def _item(**fields: Any) -> Dataset:
     item = Dataset()
-    item.update(fields)
+    for keyword, value in fields.items():
+        setattr(item, keyword, value)
     return item
 
 

@@ -1,5 +1,7 @@
 """Turn whatever a decoder raises into a message that is safe to show."""
 
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,3 +40,10 @@ def _cause(error: Exception) -> str:
         case UnidentifiedImageError():
             return "Not an image in a known format, or its header is damaged."
     return f"The file is damaged or cut off ({type(error).__name__}). Copy or export it again."
+
+
+def quiet_decoders() -> None:
+    """Silence the decoders' logs and warnings for the whole process, since they can quote a patient's fields."""
+    for decoder in ("pydicom", "highdicom", "tifffile", "nibabel", "eyepy", "PIL"):
+        logging.getLogger(decoder).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", module=decoder)

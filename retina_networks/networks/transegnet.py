@@ -33,6 +33,11 @@ PRESETS = {
 }
 
 
+@torch.jit.unused
+def _is_exporting() -> bool:
+    return torch.compiler.is_exporting() or torch.jit.is_tracing()
+
+
 class Level(nn.Module):
     """An encoder, whatever lies deeper, and the decoder that unpools by this encoder's indices."""
 
@@ -44,7 +49,7 @@ class Level(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         skip = self.encoder(features)
-        if not torch.jit.is_scripting() and (torch.compiler.is_exporting() or torch.jit.is_tracing()):
+        if not torch.jit.is_scripting() and _is_exporting():
             unpooled = self._by_comparison(skip)
         else:
             pooled, indices = F.max_pool2d(skip, 2, return_indices=True)

@@ -96,12 +96,8 @@ def train_bundle(
 def _check_output(out: Path, base: Path) -> None:
     if out.is_relative_to(base) or out.is_relative_to(shipped_bundle("vessels").parent.resolve()):
         raise RetinaError(f"{out}: Training never writes over the bundle that it starts from. Choose a new folder.")
-    if out.is_file() or (
-        out.is_dir()
-        and any(out.iterdir())
-        and not (out / "output" / ".lock").exists()
-        and not (out / "output" / "train.json").exists()
-    ):
+    is_ours = any((out / "output" / name).exists() for name in (".lock", "train.json"))
+    if out.is_file() or (any(out.glob("*")) and not is_ours):
         raise RetinaError(f"{out}: It holds other files. Choose a new or empty folder.")
 
 

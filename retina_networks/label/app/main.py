@@ -14,7 +14,7 @@ from retina_networks.label.tasks import LeastCertain, Models, Segment, Train
 class RetinaApp(MONAILabelApp):
     def __init__(self, app_dir: str, studies: str, conf: dict[str, str]) -> None:
         job: Any = conf["job"]
-        self.jobs = [job, "layers" if job == "vessels" else "vessels"]
+        self.jobs: list[Any] = [job, "layers" if job == "vessels" else "vessels"]
         given = {job: Path(conf["bundle"])} if "bundle" in conf else {}
         self.models = Models(Path(studies) / ".retina", given, conf.get("device"))
         super().__init__(app_dir, studies, conf, "retina-networks", "Retinal vessels, layers and fluid", __version__)

@@ -1,0 +1,86 @@
+"""Each `sh` and `python` block of the docs runs, on tiny inputs; and the wheel runs outside the checkout."""
+
+import os
+import re
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from makers import labelled_set, save
+
+from retina_networks import segment_layers, segment_vessels
+from retina_networks.bundle_paths import shipped_bundle
+from retina_networks.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("bundles/*/docs/README.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.S | re.M)
+SHORT = ["--epochs", "1", "--set", "patches_per_image=3"]
+
+
+@pytest.fixture
+def workplace(photo, volume, tmp_path, monkeypatch):
+    save(tmp_path / "photos/a.png", photo)
+    for index, scan in enumerate(volume[:2]):
+        save(tmp_path / f"scans/{index}.png", scan)
+        save(tmp_path / f"volumes/eye1/{index}.png", scan)
+    labelled_set(tmp_path / "labelled_photos", "vessels")
+    for job in ("vessels", "layers"):
+        shutil.copy(labelled_set(tmp_path / "DATA" / job, job, people=2) / f"{job}.json", tmp_path / "DATA")
+        listed = tmp_path / "DATA" / f"{job}.json"
+        listed.write_text(re.sub(r"(images|labels)/", rf"{job}/\1/", listed.read_text()))
+    shutil.copytree(shipped_bundle("vessels"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: str(page.relative_to(ROOT))
+)
+def test_examples_run(page, workplace):
+    for language, block in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(block, {})
+            continue
+        for program, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+            if program == "retina":
+                assert main(arguments + SHORT * (arguments[0] == "train")) == 0
+            else:
+                assert program == "python"
+                subprocess.run([sys.executable, *arguments], check=True)
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_column_is_defined(photo, volume):
+    text = (ROOT / "docs/measurements.md").read_text()
+    layers = "nfl|gcl_ipl|inl|opl|onl_ism|ise|os_rpe"
+    for name in segment_vessels(photo).measurements | segment_layers(volume).measurements:
+        general = re.sub(r"(center|(inner|outer)_[a-z]+)_um", "FIELD_um", name)
+        general = re.sub(rf"^({layers})(?=_etdrs)", "LAYER", general)
+        general = re.sub(rf"^(retina|{layers})(?=_thickness|_volume)", "PART", general)
+        assert f"`{re.sub('_(um|px|per_px|per_mm|column)$', '', general)}" in text, name
+
+
+def test_the_wheel_runs_outside_the_checkout(workplace):
+    source = shutil.copytree(
+        ROOT, workplace / "source", ignore=shutil.ignore_patterns(".*", "*output", "*.egg-info", "build")
+    )
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", "installed", source], check=True
+    )
+    shutil.rmtree(source)
+    # -S leaves out the hook through which the checkout is installed.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(workplace / "installed"), *site.getsitepackages()])}
+    for arguments in (["demo", "-o", "demo"], ["train", "layers", "DATA", "-o", "mine", *SHORT]):
+        subprocess.run([sys.executable, "-S", "installed/bin/retina", *arguments], env=environment, check=True)
+    assert (workplace / "demo/report.html").exists() and (workplace / "mine/docs/data_license.txt").exists()
+    modules = {path.relative_to(ROOT) for path in ROOT.glob("retina_networks/**/*.*") if path.suffix != ".pyc"}
+    assert [path for path in modules if not (workplace / "installed" / path).exists()] == []

@@ -1,0 +1,67 @@
+"""Processes and a real Dask cluster give what one process gives."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from makers import files_of, save
+
+from retina_networks.batch import pools
+
+
+@pytest.fixture
+def cohort(scan, inputs):
+    for index in range(60):
+        save(inputs / f"{index}.png", np.roll(scan, index // 2, axis=0))
+    (inputs / "bad.png").write_bytes(b"bad")
+    return inputs
+
+
+def test_many_cores_use_processes(cohort, retina, tmp_path, monkeypatch):
+    threads = retina("layers", cohort)
+    monkeypatch.setattr(pools, "MOST_THREADS", 0)
+    monkeypatch.delattr(pools, "workers")
+    assert files_of(retina("layers", cohort, out=tmp_path / "processes").out) == files_of(threads.out)
+
+
+def test_a_cluster_survives_a_killed_worker(cohort, retina, tmp_path):
+    pytest.importorskip("distributed")
+    out, contact = tmp_path / "cluster", tmp_path / "scheduler.json"
+
+    def start(kind, *options):
+        common = [
+            "--host",
+            "127.0.0.1",
+            "--scheduler-file",
+            contact,
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        return subprocess.Popen([sys.executable, "-m", f"distributed.cli.dask_{kind}", *common, *options])
+
+    def kill_midway():
+        while len(list(out.glob("masks/*.png"))) < 20 and processes[0].poll() is None:
+            time.sleep(0.02)
+        processes[1].kill()
+
+    processes = [
+        start("scheduler", "--port", "0"),
+        *(start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)),
+    ]
+    try:
+        while not (contact.exists() and contact.read_text()):
+            assert processes[0].poll() is None
+            time.sleep(0.1)
+        threading.Thread(target=kill_midway, daemon=True).start()
+        ran = retina("layers", cohort, "--scheduler", json.loads(contact.read_text())["address"], out=out)
+        assert processes[1].poll() is not None
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert ran.status == 1 and files_of(out) == files_of(retina("layers", cohort).out)
