@@ -22,8 +22,8 @@ from retina_networks.inference.weights import load_weights
 from retina_networks.io.sources import Job
 
 PACKAGE = Path(retina_networks.__file__).parent
-NOT_CARRIED = ("api", "batch", "bundles", "cli", "label", "measures", "report", "__main__.py", "__pycache__")
-NOT_CARRIED += ("tune.py", "card.py", "run.py", "scores.py", "dicom_seg.py", "synthetic.py")
+NOT_CARRIED = ("api", "batch", "bundles", "cli", "label", "measures", "papers", "report", "__main__.py", "__pycache__")
+NOT_CARRIED += ("tune.py", "baselines.py", "card.py", "run.py", "scores.py", "dicom_seg.py", "synthetic.py")
 NOT_REQUIRED = ("torch", "monai", "numpy", "highdicom", "matplotlib", "filelock")  # The first three have own fields.
 
 
@@ -32,6 +32,7 @@ def build(job: Job, source: Path, out: Path) -> Path:
         bundle = Path(scratch) / source.name
         for part in ("configs", "docs", "models"):
             shutil.copytree(source / part, bundle / part)
+        (bundle / "configs" / "paper.json").unlink(missing_ok=True)
         shutil.copy(source / "LICENSE", bundle)
         carry_code(bundle)
         metadata = describe(bundle)

@@ -81,6 +81,11 @@ def build_parser() -> argparse.ArgumentParser:
     label.add_argument("folder", type=Path, metavar="FOLDER", help="the images; labels and models are kept there too")
     label.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
 
+    study = command("study", "train and compare variants of a paper's model", model=False)
+    study.add_argument("study", type=Path, metavar="STUDY", help="a JSON file, such as those in studies/")
+    study.add_argument("data", type=Path, metavar="DATA", help="a data list, or a publisher's layout")
+    study.add_argument("--epochs", type=int, help="in place of the study's own")
+
     command("demo", "run both jobs on embedded samples", model=False)
     return parser
 

@@ -38,7 +38,7 @@ def score_scan(case: Case, run: Runner, given: Spacing, stretch: float = 1) -> S
     spacing = spacing if spacing.axial_um else PUBLISHED_SPACING.get(dataset, spacing)
 
     scores = Scores(person(case))
-    _score_classes(scores, *comparable_classes(mask, label, dataset), spacing)
+    score_classes(scores, *comparable_classes(mask, label, dataset), spacing)
     _score_boundaries(scores, np.ceil(boundaries - 0.5), traced, label, dataset, spacing)
     _score_probabilities(scores, found, label)
     if not (label == FLUID).any():
@@ -51,7 +51,7 @@ def score_scan(case: Case, run: Runner, given: Spacing, stretch: float = 1) -> S
     return scores
 
 
-def _score_classes(scores: Scores, mask: np.ndarray, label: np.ndarray, spacing: Spacing) -> None:
+def score_classes(scores: Scores, mask: np.ndarray, label: np.ndarray, spacing: Spacing) -> None:
     labelled = label != NOT_LABELLED
     steps = (spacing.axial_um, spacing.lateral_um) if spacing.axial_um and spacing.lateral_um else None
     for index in (*range(1, BELOW), FLUID):

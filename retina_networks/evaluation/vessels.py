@@ -32,8 +32,7 @@ def score_photo(case: Case, run: Runner) -> Scores:
 
     scores = Scores(person(case))
     for prefix, where in (("", ...), ("fov_", field)):
-        for name, (above, below) in confusion_ratios(mask[where], label[where]).items():
-            scores.add_mean(prefix + name, above / below if below else np.nan)
+        score_overlap(scores, mask[where], label[where], prefix)
         scores.histograms[prefix + "vessel"] = histogram(probability[where], label[where])
     scores.add_mean("cldice", centre_line_dice(mask, label))
     scale = photo.um_per_px
@@ -49,6 +48,11 @@ def score_photo(case: Case, run: Runner) -> Scores:
     )
     scores.picture = encode(ERROR_COLOURS[errors], ".png")
     return scores
+
+
+def score_overlap(scores: Scores, mask: np.ndarray, label: np.ndarray, prefix: str = "") -> None:
+    for name, (above, below) in confusion_ratios(mask, label).items():
+        scores.add_mean(prefix + name, above / below if below else np.nan)
 
 
 def centre_line_dice(mask: np.ndarray, label: np.ndarray) -> float:

@@ -20,6 +20,7 @@ class TranSegNetPreset:
     mlp_width: int
     blocks: int  # 0 leaves the transformer out.
     full_resolution: bool  # False replaces the convolutions at the input's resolution with a pixel shuffle.
+    skips: bool = True  # False leaves the decoders the indices alone, as in SegNet.
 
 
 # Trained bundles name these, so a preset never changes: a new shape gets a new name.
@@ -41,11 +42,12 @@ def _is_exporting() -> bool:
 class Level(nn.Module):
     """An encoder, whatever lies deeper, and the decoder that unpools by this encoder's indices."""
 
-    def __init__(self, outer_width: int, width: int, deeper: nn.Module) -> None:
+    def __init__(self, outer_width: int, width: int, deeper: nn.Module, skips: bool) -> None:
         super().__init__()
+        self.skips = skips
         self.encoder = double_conv(outer_width, width, width)
         self.deeper = deeper
-        self.decoder = double_conv(2 * width, width, outer_width)
+        self.decoder = double_conv(2 * width if skips else width, width, outer_width)
 
     def forward(self, features: Tensor) -> Tensor:
         skip = self.encoder(features)
@@ -54,7 +56,7 @@ class Level(nn.Module):
         else:
             pooled, indices = F.max_pool2d(skip, 2, return_indices=True)
             unpooled = F.max_unpool2d(self.deeper(pooled).to(skip.dtype), indices, [2, 2])
-        return self.decoder(torch.cat([unpooled, skip], dim=1))
+        return self.decoder(torch.cat([unpooled, skip], dim=1) if self.skips else unpooled)
 
     @torch.jit.unused
     def _by_comparison(self, skip: Tensor) -> Tensor:
@@ -95,7 +97,7 @@ class TranSegNet(nn.Module):
         if shape.blocks:
             body = ConvViT(shape.widths[-1], shape.transformer_width, shape.heads, shape.mlp_width, shape.blocks)
         for outer_width, width in reversed(list(pairwise(shape.widths))):
-            body = Level(outer_width, width, body)
+            body = Level(outer_width, width, body, shape.skips)
         width = shape.widths[0]
         if shape.full_resolution:
             self.body = nn.Sequential(FullResolutionLevel(in_channels, width, body))

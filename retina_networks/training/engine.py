@@ -24,12 +24,12 @@ class MixedPrecisionInferer(Inferer):
             return network(inputs.contiguous(memory_format=torch.channels_last)).float()
 
 
-def balanced_sampler(cases: Sequence[Case], draws_per_case: int, shares: dict[str, float]) -> WeightedRandomSampler:
+def balanced_sampler(cases: Sequence[Case], draws_per_case: float, shares: dict[str, float]) -> WeightedRandomSampler:
     """Draw from each data set equally often, or by its entry in `shares`. Processes divide the draws."""
     datasets = [case.get("dataset", "") for case in cases]
     sizes = Counter(datasets)
     processes = dist.get_world_size() if dist.is_initialized() else 1
-    draws = max(len(cases) * draws_per_case // processes, 1)
+    draws = max(round(len(cases) * draws_per_case) // processes, 1)
     return WeightedRandomSampler([shares.get(name, 1) / sizes[name] for name in datasets], draws)
 
 

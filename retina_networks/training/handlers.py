@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,7 @@ class Checkpoints:
 
     def attach(self, trainer: SupervisedTrainer) -> None:
         trainer.add_event_handler(Events.STARTED, self._resume)
+        trainer.add_event_handler(Events.EPOCH_STARTED, self._note_time)
         trainer.add_event_handler(Events.ITERATION_COMPLETED, self._note_loss)
         trainer.add_event_handler(Events.EPOCH_COMPLETED, self._finish_epoch)
 
@@ -83,12 +85,19 @@ class Checkpoints:
             aside = self.folder.rename(next(name for name in names if not name.exists()))
             trainer.logger.warning("Another run's weights were moved to %s.", aside)
 
+    def _note_time(self) -> None:
+        self.started = time.monotonic()
+
     def _note_loss(self, trainer: Engine) -> None:
         self.losses.append(trainer.state.output["loss"].detach())  # type: ignore[index]
 
     def _finish_epoch(self, trainer: SupervisedTrainer) -> None:
         epoch = trainer.state.epoch
-        record = {"epoch": epoch, "loss": torch.stack(self.losses).mean().item()}
+        record = {
+            "epoch": epoch,
+            "loss": torch.stack(self.losses).mean().item(),
+            "seconds": time.monotonic() - self.started,
+        }
         self.losses.clear()
         share_statistics(self.parts["network"])
         is_best = not len(self.validator.data_loader)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""The two papers' own recipes and comparisons. Nothing here makes or steers the shipped weights."""

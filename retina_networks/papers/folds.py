@@ -1,0 +1,16 @@
+"""Cross-validation that never splits a person."""
+
+from retina_networks.errors import RetinaError
+from retina_networks.io.data_list import Case, person
+
+
+def fold_of(cases: list[Case], folds: int, fold: int) -> tuple[list[Case], list[Case]]:
+    """Return the cases outside and inside one fold, counted from 0. With `folds` 0, each person is a fold."""
+    people = sorted(set(map(person, cases)))
+    folds = folds or len(people)
+    if not 0 <= fold < folds <= len(people) or folds < 2:
+        raise RetinaError(f"There is no fold {fold} of {folds} among {len(people)} people.")
+    held_out = set(people[fold::folds])
+    return [case for case in cases if person(case) not in held_out], [
+        case for case in cases if person(case) in held_out
+    ]
