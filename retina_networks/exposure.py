@@ -8,7 +8,7 @@ FEWEST_LEVELS = 48
 def doubt_exposure(pixels: np.ndarray) -> str | None:
     """Count the distinct levels that a sample uses. Rare ones count less, as they may be burnt-in text."""
     step = max(int(np.sqrt(pixels.size / 100_000)), 1)
-    levels, counts = np.unique(pixels[::step, ::step], return_counts=True)
+    levels, counts = np.unique(pixels[::step, ::step].astype(np.float32), return_counts=True)
     used = np.count_nonzero(counts >= counts.sum() / 20_000)
     if len(levels) <= 2:
         return "The image is blank."

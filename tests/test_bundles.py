@@ -170,3 +170,12 @@ def test_a_gpu_trains_and_agrees_with_the_cpu(job, tmp_path, retina):
     assert losses[-1] < losses[0]
     runs = [retina(job, data / "images/0.png", "--device", name, out=tmp_path / name) for name in ("cpu", "cuda")]
     assert np.equal(*(Image.open(ran.out / ran.row["mask"]) for ran in runs)).mean() > 0.995
+
+
+def test_a_bad_validation_label_is_named_before_the_first_step(tmp_path):
+    data = labelled_set(tmp_path / "data", "vessels")
+    for path in data.glob("labels/*"):
+        path.unlink()
+    with pytest.raises(RuntimeError) as raised:
+        run_config("vessels", "train", dataset_dir=data, output_dir=tmp_path / "out")
+    assert "3 of 3 cases" in str(raised.value.__cause__)

@@ -1,5 +1,6 @@
 """The `retina` command."""
 
+import gc
 import sqlite3
 import sys
 import warnings
@@ -15,7 +16,10 @@ MODULES = {"vessels": "segment", "layers": "segment"}  # Any other command has a
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0; 1 if a file failed or results could not be written; 2 for a wrong call."""
     arguments = build_parser().parse_args(argv)
+    gc.disable()  # Importing torch makes a million objects, and none is garbage.
     module = import_module(f"{__name__}.{MODULES.get(arguments.command, arguments.command)}")
+    gc.freeze()
+    gc.enable()
     import_module("retina_networks.io.failures").quiet_decoders()
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -36,7 +36,7 @@ def look(scan: np.ndarray, axial_um: float | None, lateral_um: float | None, run
 
 
 def _look_at_rows(normalised: np.ndarray, rows: slice, run: Runner) -> WorkingLayers:
-    logits = run(normalised[rows]).contiguous()
-    layers = logits[:FLUID].softmax(dim=0)
-    fluid = logits.softmax(dim=0)[FLUID]
+    probabilities = run(normalised[rows]).contiguous().softmax(dim=0)
+    layers, fluid = probabilities[:FLUID], probabilities[FLUID]
+    layers = layers / layers.sum(dim=0).clamp(min=1e-30)  # Under fluid too, one layer is likeliest.
     return decode(layers.cpu().numpy(), fluid.cpu().numpy(), rows, normalised)

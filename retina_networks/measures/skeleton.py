@@ -5,7 +5,6 @@ skan offers such a graph, but compiling its kernels takes longer than a batch of
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
 
 SPUR_PX = 8  # Shorter side branches are bumps on a wall.
 SMALLEST_HOLE_PX = 30  # Smaller holes are the reflex on a vessel.
@@ -14,10 +13,12 @@ CORNER = np.array([[0, 1, 0], [-1, 1, 1], [-1, -1, 0]])
 
 def centre_lines(mask: np.ndarray) -> tuple[list[np.ndarray], int]:
     """Return each segment's pixels in order, as (points, 2) of x and y, and the number of branch points."""
+    from skimage.morphology import skeletonize  # It brings in SciPy, which OCT runs need not wait for.
+
     skeleton = _thin(skeletonize(np.pad(_without_holes(mask), 1)).view(np.uint8))
     neighbours = _neighbours(skeleton)
-    for path in _paths(skeleton & (neighbours < 3)):
-        if len(path) < SPUR_PX and min(neighbours[y, x] for x, y in path[[0, -1]]) < 2:
+    for path in _paths(skeleton & (neighbours < 3), shorter_than=SPUR_PX):
+        if min(neighbours[y, x] for x, y in path[[0, -1]]) < 2:
             skeleton[path[:, 1], path[:, 0]] = 0
     skeleton = _thin(skeletonize(skeleton.view(bool)).view(np.uint8))
     junctions = skeleton & (_neighbours(skeleton) > 2)
@@ -47,10 +48,12 @@ def _thin(skeleton: np.ndarray) -> np.ndarray:
     return skeleton
 
 
-def _paths(lines: np.ndarray) -> list[np.ndarray]:
+def _paths(lines: np.ndarray, shorter_than: float = np.inf) -> list[np.ndarray]:
     """The outline of a line one pixel wide runs along it and back; keep one way. Rings are left out."""
     paths = []
     for contour in cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        if len(contour) // 2 + 1 >= shorter_than:
+            continue
         points = contour[:, 0]
         around = np.concatenate([points[-1:], points, points[:1]])
         ends = np.flatnonzero((around[:-2] == around[2:]).all(axis=1))

@@ -55,7 +55,8 @@ class Level(nn.Module):
             unpooled = self._by_comparison(skip)
         else:
             pooled, indices = F.max_pool2d(skip, 2, return_indices=True)
-            unpooled = F.max_unpool2d(self.deeper(pooled).to(skip.dtype), indices, [2, 2])
+            # The operator itself: the checks in F.max_unpool2d import SymPy, which takes most of a second.
+            unpooled = torch.ops.aten.max_unpool2d(self.deeper(pooled).to(skip.dtype), indices, skip.shape[2:])
         return self.decoder(torch.cat([unpooled, skip], dim=1) if self.skips else unpooled)
 
     @torch.jit.unused

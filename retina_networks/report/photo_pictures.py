@@ -26,10 +26,10 @@ def with_vessels(plain: np.ndarray, probability: np.ndarray) -> np.ndarray:
 def by_calibre(plain: np.ndarray, probability: np.ndarray, segments: Segments) -> np.ndarray:
     """Vessels coloured by calibre on a pale photo; grey where none is measured, as at crossings."""
     colours = np.full(plain.shape, 130, np.uint8)
-    measured = np.flatnonzero(np.isfinite(segments.calibres))[::2]
+    measured = np.flatnonzero(np.isfinite(segments.calibres))[::3]
     measured = measured[np.argsort(segments.calibres[measured])]
     calibres = segments.calibres[measured]
-    points, radii = segments.points[measured].round().astype(int), (calibres / 2 + 2).astype(int)
+    points, radii = segments.points[measured].round().astype(int), (calibres / 2 + 2.5).astype(int)
     for point, radius, colour in zip(
         points.tolist(), radii.tolist(), viridis(calibres / WIDEST_CALIBRE_PX).tolist(), strict=True
     ):

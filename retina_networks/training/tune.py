@@ -79,6 +79,7 @@ def train_bundle(
             data_list=str(work / "data_list.json"),
             initial_weights=weights and str(weights),
             device=str(chosen_device),
+            check=None,  # Done above, before anything was written.
         )
         workflow.initialize()
         before = None
