@@ -134,3 +134,9 @@ def test_a_wrong_array_is_named(array):
 
 def test_a_result_draws_itself(photo):
     assert segment_vessels(photo)._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_black_frame_of_a_scanned_slide_is_not_field(real):
+    slide = np.maximum(real, np.array([20, 38, 15], np.uint8))[60:-60]
+    slide[:20], slide[-20:] = 0, 0
+    assert segment_vessels(slide).measurements["field_diameter_px"] == pytest.approx(900, rel=0.02)

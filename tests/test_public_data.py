@@ -18,16 +18,16 @@ def figures(ran):
 
 def test_vessels(public_data, retina):
     found = figures(retina("evaluate", "vessels", public_data))
-    for name, floor in {"chase_db1": 0.79, "stare": 0.82, "hrf": 0.78, "iostar": 0.77, "orvs": 0.6}.items():
+    for name, floor in {"chase_db1": 0.805, "stare": 0.84, "hrf": 0.79, "iostar": 0.795, "orvs": 0.65}.items():
         assert found[name]["dice"] >= floor and found[name]["ok_share"] >= 0.9, name
 
 
 @pytest.mark.parametrize("stretch", [1, 3.87 / 2, 3.87 / 7])
 def test_layers(stretch, public_data, retina):
     duke, miami = figures(retina("evaluate", "layers", public_data, "--stretch", stretch)).values()
-    assert duke["mean_layer_dice"] >= 0.83 and duke["fluid_dice"] >= 0.6 and duke["worst_thickness_error_um"] < 60
+    assert duke["mean_layer_dice"] >= 0.838 and duke["fluid_dice"] >= 0.71 and duke["worst_thickness_error_um"] < 35
     assert duke["crossing_column_share"] == 0 and min(duke["ok_share"], miami["ok_share"]) >= 0.9
-    assert miami["boundary_error_um"] < 4 and miami["false_fluid_px"] < 5
+    assert miami["boundary_error_um"] < 3.1 and miami["false_fluid_px"] < 5
 
 
 def test_thickness_of_a_dicom_volume_with_no_flags(public_data, inputs, retina):

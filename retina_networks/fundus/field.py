@@ -65,9 +65,9 @@ def _hull_of_retina(small: np.ndarray) -> np.ndarray | None:
     unevenness = np.sort(np.abs(corners - surround).max(axis=1))[2]
     if unevenness > 0.12:
         return None
-    difference = np.maximum.reduce(
-        [np.abs(plane - level) for plane, level in zip(cv2.split(cv2.medianBlur(small, 3)), surround, strict=True)]
-    )
+    departures = np.moveaxis(cv2.medianBlur(small, 3) - surround, -1, 0)
+    # The retina is brighter than a dark surround; what is darker still is a slide's frame.
+    difference = np.maximum.reduce(np.ascontiguousarray(departures if surround.max() < 0.3 else np.abs(departures)))
     typical = np.percentile(difference[::2, ::2], 95)
     # A low threshold keeps a dark rim; scanned slides glow round theirs and need a higher one.
     outlines = []

@@ -17,6 +17,7 @@ class Segments:
     points: np.ndarray  # (points, 2) as x, y.
     calibres: np.ndarray  # NaN where a wall was not found.
     lengths: np.ndarray  # The stretch of line that each point stands for.
+    clarity: np.ndarray  # From 0, where the vessel only just shows, to 1.
     turns: np.ndarray  # Radians turned at each point.
     starts: np.ndarray
     ends: np.ndarray
@@ -36,7 +37,13 @@ def measure_segments(vesselness: np.ndarray, lines: list[np.ndarray]) -> Segment
     if not lines:
         nothing, no_index = np.zeros(0), np.zeros(0, int)
         return Segments(
-            points=np.zeros((0, 2)), calibres=nothing, lengths=nothing, turns=nothing, starts=no_index, ends=no_index
+            points=np.zeros((0, 2)),
+            calibres=nothing,
+            lengths=nothing,
+            clarity=nothing,
+            turns=nothing,
+            starts=no_index,
+            ends=no_index,
         )
     counts = np.array([len(line) for line in lines])
     ends = np.cumsum(counts) - 1
@@ -48,11 +55,13 @@ def measure_segments(vesselness: np.ndarray, lines: list[np.ndarray]) -> Segment
     # Where a branch opens to one side, that wall is missing or far away.
     between_walls = np.abs(left - right) < 1.5 + 0.25 * (left + right)
     centred = along.smooth(points + normals * np.where(between_walls, (left - right) / 2, 0)[:, None], sigma=2)
+    x, y = centred.round().astype(int).T
     heading = along.step(along.smooth(centred, sigma=3)) @ (1, 1j)
     return Segments(
         points=centred,
         calibres=np.where(between_walls, along.mean(left + right, between_walls, reach=6), np.nan),
         lengths=np.linalg.norm(along.step(centred), axis=1),
+        clarity=(2 * vesselness[y.clip(0, len(vesselness) - 1), x.clip(0, vesselness.shape[1] - 1)] - 1).clip(0),
         turns=np.abs(np.angle(heading[along.after] * heading[along.before].conj())) / 2,
         starts=ends - counts + 1,
         ends=ends,

@@ -38,7 +38,9 @@ def measure_vessels(
     arcs, chords, turned = segments.total(segments.lengths), segments.chords, segments.total(segments.turns)
     long = arcs >= SHORTEST_FOR_TORTUOSITY_PX
     has_calibre = np.isfinite(segments.calibres)
-    low, median, high = _quartiles(segments.calibres[has_calibre] * photo_px, segments.lengths[has_calibre])
+    # A vessel that only just shows comes and goes when the photo is turned, and its walls mean little.
+    evidence = segments.lengths * segments.clarity**2
+    low, median, high = _quartiles(segments.calibres[has_calibre] * photo_px, evidence[has_calibre])
     length_density = float(arcs.sum()) / field_area / photo_px
     curvature = float(turned[long].sum() / arcs[long].sum()) / photo_px if long.any() else None
     spread = None if low is None or high is None else high - low
@@ -86,7 +88,6 @@ def measure_vessels(
 
 
 def _quartiles(values: np.ndarray, weights: np.ndarray) -> list[float | None]:
-    """Weighted by length, since a diagonal has fewer pixels than a row of the same length."""
     if not len(values):
         return [None] * 3
     order = np.argsort(values)
