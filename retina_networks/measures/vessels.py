@@ -39,7 +39,7 @@ def measure_vessels(
     long = arcs >= SHORTEST_FOR_TORTUOSITY_PX
     has_calibre = np.isfinite(segments.calibres)
     # A vessel that only just shows comes and goes when the photo is turned, and its walls mean little.
-    evidence = segments.lengths * segments.clarity**2
+    evidence = segments.lengths * segments.clarity
     low, median, high = _quartiles(segments.calibres[has_calibre] * photo_px, evidence[has_calibre])
     length_density = float(arcs.sum()) / field_area / photo_px
     curvature = float(turned[long].sum() / arcs[long].sum()) / photo_px if long.any() else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from monai.networks.blocks.pos_embed_utils import build_sincos_position_embedding
@@ -47,10 +48,10 @@ class TransUNet(nn.Module):
     def __init__(self, in_channels: int, out_channels: int, widths: Sequence[int]) -> None:
         super().__init__()
         self.encoders = _encoders(in_channels, widths)
-        options = {"dropout": 0.0, "activation": "gelu", "batch_first": True, "norm_first": True}
+        options: dict[str, Any] = {"dropout": 0.0, "activation": "gelu", "batch_first": True, "norm_first": True}
         self.blocks = nn.Sequential(
             *(nn.TransformerEncoderLayer(widths[-1], 4, 4 * widths[-1], **options) for _ in range(4))
-        )  # type: ignore[arg-type]
+        )
         self.decoders = nn.ModuleList(
             double_conv(deeper + width, width, width) for deeper, width in pairwise(widths[::-1])
         )

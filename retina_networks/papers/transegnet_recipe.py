@@ -26,11 +26,13 @@ def _normalised(scans: Scans) -> np.ndarray:
 
 
 class PlainScand(Transform):
-    """`where` marks the layers, that is all but each column's first and last class, for crops to centre on."""
+    """`where` weighs the crops' centres: about half in the layers, the rest anywhere that is labelled."""
 
     def __call__(self, data: dict[str, Any]) -> dict[str, Any]:
         label = data["label"]
-        where = (label != label[0]) & (label != label[-1]) & (label != NOT_LABELLED)
+        labelled = label != NOT_LABELLED
+        layers = labelled & (label != label[0]) & (label != label[-1])
+        where = layers + labelled * max(layers.sum() / labelled.sum(), 0.01)
         return {
             "image": _normalised(data["image"])[None],
             "label": label[None],
@@ -39,13 +41,15 @@ class PlainScand(Transform):
 
 
 def class_weights(cases: Sequence[Case], classes: int) -> Tensor:
-    """The median class's area over each one's own. The paper says only that rarer classes weigh more."""
+    """The root of the median class's area over each one's own. The paper says only that rarer classes weigh more."""
     counts = sum(np.bincount(load_layer_case(case)["label"].ravel(), minlength=256) for case in cases)
     areas = np.asarray(counts)[:NOT_LABELLED]
     if areas[classes:].any():
         raise RetinaError(f"The labels have class {np.flatnonzero(areas)[-1]}, but `classes` is {classes}.")
     areas = areas[:classes]
-    return torch.tensor(np.where(areas > 0, np.median(areas[areas > 0]) / np.maximum(areas, 1), 1), dtype=torch.float32)
+    return torch.tensor(
+        np.where(areas > 0, np.sqrt(np.median(areas[areas > 0]) / np.maximum(areas, 1)), 1), dtype=torch.float32
+    )
 
 
 def paper_loss(weights: Tensor, cross_entropy_share: float, dice_share: float, device: torch.device) -> LabelledOnly:
