@@ -49,14 +49,9 @@ NEARLY_LOSSLESS = {
     "12.tif": lambda path, photo: tifffile.imwrite(path, photo.astype(np.uint16) * 16),
     "float.tif": lambda path, photo: tifffile.imwrite(path, photo.astype(np.float32) / 255, photometric="rgb"),
 }
-LOSSY = {
-    "a.JPG": lambda path, photo: save(path, photo, quality=97),
-    "ybr.dcm": lambda path, photo: dicom(path, convert_color_space(photo, "RGB", "YBR_FULL")[None], "OP", "YBR_FULL"),
-    "jpeg.dcm": lambda path, photo: dicom(path, photo[None], "OP", "YBR_FULL_422", uid.JPEGBaseline8Bit),
-}
 
 
-@pytest.mark.parametrize(("forms", "least_dice"), [(LOSSLESS, 1), (NEARLY_LOSSLESS, 0.995), (LOSSY, 0.93)])
+@pytest.mark.parametrize(("forms", "least_dice"), [(LOSSLESS, 0.9995), (NEARLY_LOSSLESS, 0.995)])
 def test_the_same_pixels_give_the_same_mask(forms, least_dice, photo, photo_mask, inputs, retina):
     for name, write in forms.items():
         write(inputs / name, photo)
@@ -65,7 +60,19 @@ def test_the_same_pixels_give_the_same_mask(forms, least_dice, photo, photo_mask
     for row in ran.rows:
         mask = read_mask(ran, row)
         assert row["status"] == "ok" and set(np.unique(mask)) == {0, 255}
-        assert dice(mask > 0, photo_mask) >= min(least_dice, 0.9995), row["file"]
+        assert dice(mask > 0, photo_mask) >= least_dice, row["file"]
+
+
+def test_jpeg_gives_the_mask_of_its_decoded_pixels(photo, inputs):
+    decoded = np.asarray(Image.open(save(inputs / "a.JPG", photo, quality=98)))
+    dicom(inputs / "a.dcm", photo[None], "OP", "YBR_FULL_422", uid.JPEGBaseline8Bit)
+    for name in ("a.JPG", "a.dcm"):
+        assert dice(segment_vessels(inputs / name).mask, segment_vessels(decoded).mask) > 0.98
+
+
+def test_ybr_colour_is_read_as_rgb(photo, inputs):
+    path = dicom(inputs / "a.dcm", convert_color_space(photo, "RGB", "YBR_FULL")[None], "OP", "YBR_FULL")
+    assert np.abs(segment_vessels(path).photo.pixels.astype(int) - photo).max() <= 1
 
 
 def test_a_palette_is_read_as_its_colours(photo, inputs):

@@ -41,7 +41,8 @@ def test_photos_by_keyboard(page, photo, inputs, retina):
     page.goto((retina("vessels", inputs).out / "report.html").as_uri())
     names = page.locator("#results .file a")
     expect(names).to_have_text(["cut.png", "blank.png", MARKUP])
-    expect(page.locator("#distributions")).to_contain_text("Calibre (px)")
+    expect(page.locator("#distributions")).to_contain_text("Vessel density")
+    expect(page.locator("#results thead")).to_contain_text("Calibre (px)")
     for _ in range(2):
         page.press("#sort-vessel_density", "Enter")
     expect(names).to_have_text([MARKUP, "blank.png", "cut.png"])

@@ -39,7 +39,8 @@ def test_a_folder_of_labels_becomes_a_bundle(job, tmp_path, retina):
     assert "Resuming after epoch 1" in retina("train", job, data, *QUICK, out=bundle).text
     assert (bundle / "models/model.pt").read_bytes() == weights
     shutil.copy(data / "labels/0.png", data / "labels/1.png")
-    assert "Resuming" not in retina("train", job, data, *QUICK, out=bundle).text
+    afresh = retina("train", job, data, *QUICK, out=bundle)
+    assert afresh.status == 0 and "Resuming" not in afresh.text
     assert (bundle / "output/models_earlier_1/model.pt").read_bytes() == weights
 
 
