@@ -2,10 +2,18 @@ import pytest
 import torch
 from torch import nn
 
+from retina_networks.bundle_paths import shipped_bundle
+from retina_networks.inference import runner
+from retina_networks.inference.layers import find_layers
+from retina_networks.inference.model import build_network, network_definition
 from retina_networks.inference.runner import Runner, fast_runner
+from retina_networks.inference.vessels import find_vessels
+from retina_networks.inference.weights import load_weights
+from retina_networks.io.types import Spacing
 from retina_networks.networks import MTPAUNet, TranSegNet
 from retina_networks.networks.mtpa_blocks import FeatureExtraction
 from retina_networks.networks.tpa import CrissCrossAttention, Windowed
+from retina_networks.training import engine
 
 every_network = pytest.mark.parametrize(("kind", "classes"), [(MTPAUNet, 1), (TranSegNet, 10)])
 every_preset = pytest.mark.parametrize("preset", ["compact", "paper"])
@@ -68,3 +76,21 @@ def test_folding_batch_norm_changes_nothing(kind, classes, monkeypatch):
     fast = fast_runner(network.eval(), torch.device("cpu"))
     assert not any(isinstance(module, nn.BatchNorm2d) for module in fast.network.modules())
     torch.testing.assert_close(fast(image), Runner(network)(image), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("job", ["vessels", "layers"])
+def test_bfloat16_agrees_with_float32_and_trains(job, photo, scan, monkeypatch):
+    """Forced on, so that it is emulated on a CPU without it."""
+    network = build_network(job, network_definition(job, shipped_bundle(job)))
+    load_weights(network, shipped_bundle(job) / "models/model.pt")
+    for module in (runner, engine):
+        monkeypatch.setattr(module, "has_fast_bfloat16", lambda device: True)
+    runs = Runner(network.eval()), fast_runner(network, torch.device("cpu"))
+    exact, fast = (
+        find_vessels(photo, run).mask if job == "vessels" else find_layers(scan, Spacing(), run).to_scan(*scan.shape)[1]
+        for run in runs
+    )
+    assert runs[1].dtype == torch.bfloat16 and exact.any() and (exact == fast).mean() > 0.999
+    network = engine.prepare_network(network.train(), None, torch.device("cpu"))
+    engine.MixedPrecisionInferer()(torch.rand(2, 1, 32, 32), network).square().mean().backward()
+    assert all(parameter.grad.isfinite().all() for parameter in network.parameters())

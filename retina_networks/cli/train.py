@@ -13,7 +13,7 @@ from retina_networks.training.tune import train_bundle
 def run(arguments: Namespace) -> int:
     settings = dict(map(_setting, arguments.set))
     settings |= {name: value for name in ("epochs", "preset") if (value := getattr(arguments, name)) is not None}
-    logging.getLogger("monai").setLevel(logging.WARNING)
+    logging.getLogger("monai.bundle.workflows").setLevel(logging.ERROR)  # It remarks on a missing logging.conf.
     outcome = train_bundle(
         arguments.job,
         find_cases(arguments.job, arguments.data),

@@ -72,7 +72,6 @@ def train_bundle(
         workflow = ConfigWorkflow(
             config_file=str(work / "train.json"),
             meta_file=str(base / "configs" / "metadata.json"),
-            logging_file=False,
             workflow_type="train",
             bundle_root=str(out),
             dataset_dir=str(work),
@@ -81,6 +80,7 @@ def train_bundle(
             device=str(chosen_device),
             check=None,  # Done above, before anything was written.
         )
+        workflow.parser["validate#handlers#0#_disabled_"] = True  # Its lines would break up the progress bar.
         workflow.initialize()
         before = None
         if weights and validation:
