@@ -213,3 +213,13 @@ def test_other_row_spacings_give_the_same_layers_and_no_fluid(axial_um, is_told)
 def test_a_spacing_that_cannot_be_um_is_a_wrong_call(spacing, scan, inputs, retina):
     ran = retina("layers", save(inputs / "a.png", scan), "--spacing-um", *spacing)
     assert ran.status == 2 and "spacing" in ran.text and not ran.out.exists()
+
+
+def test_the_optic_disc_has_no_thickness():
+    scan = synthetic_volume(1, fluid=False)[0][0]
+    rows, columns = np.indices(scan.shape)
+    cup = 140 + 90 * (1 - ((columns - 430) / 50) ** 2)
+    nerve = np.where(rows > cup, 30 + 120 * np.exp(-np.abs(rows - cup) / 60), 22)
+    speckled = (nerve + np.random.default_rng(0).normal(0, 10, scan.shape)).clip(0, 255)
+    thickness = segment_layers(np.where(np.abs(columns - 430) < 50, speckled, scan)).thickness_px["retina"]
+    assert np.isnan(thickness[400:460]).all() and np.isfinite(thickness[:360]).all()
