@@ -3,6 +3,7 @@
 ABOVE, BELOW, FLUID = 0, 8, 9
 NOT_LABELLED = 255
 LAYERS = ("nfl", "gcl_ipl", "inl", "opl", "onl_ism", "ise", "os_rpe")  # Classes 1 to 7.
+SCORED_CLASSES = (*range(1, BELOW), FLUID)
 CLASS_NAMES = ("above", *LAYERS, "below", "fluid")
 # Boundary k lies between classes k and k + 1.
 BOUNDARIES = ("ilm", "nfl_gcl", "ipl_inl", "inl_opl", "opl_onl", "ism_ise", "ise_os", "bm")

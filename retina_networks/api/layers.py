@@ -1,7 +1,7 @@
 """Segment and measure one B-scan or one volume."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -85,11 +85,12 @@ def segment_layers(
 
 
 def _from_path(path: Path, acquisition: int | None) -> Scans:
+    every: Iterator[Scans]
     if path.is_dir():
         sources, _ = find_sources([path], "layers", volumes=True)
         every = (scans for source in sources for scans in read_scans(source.path, source.frames))
     else:
-        every = (scans for scans in read_scans(path))
+        every = read_scans(path)
     chosen = list(
         islice(every, 2) if acquisition is None else islice(every, max(acquisition - 1, 0), max(acquisition, 0))
     )

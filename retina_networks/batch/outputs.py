@@ -74,7 +74,7 @@ def save_layers(result: LayerResult, outputs: Outputs, pool: Executor | None) ->
             outputs.picture(f"~scans/{index}-{name}.jpg" if count > 1 else f"~{name}.jpg", picture)
 
     drawn = (pool.map if pool else map)(save_scan, range(count))
-    mask = write_layer_mask(result.mask.reshape(scans.pixels.shape), scans, outputs.out / "masks" / outputs.stem)
+    mask = write_layer_mask(result.mask, scans, outputs.out / "masks" / outputs.stem)
     list(drawn)
     overlay = result.picture()
     outputs.picture("~small.jpg", thumbnail(overlay))

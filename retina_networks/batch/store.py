@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from retina_networks.errors import RetinaError
-from retina_networks.io.atomic import atomically
+from retina_networks.io.atomic import write_json
 from retina_networks.io.sources import Source, folded, natural_order
 
 FORMAT_VERSION = 1
@@ -91,8 +91,7 @@ class Store:
         with self.database:
             self.database.execute("INSERT OR IGNORE INTO runs VALUES (?, ?)", (f"run-{run}", json.dumps(description)))
         runs = {name: json.loads(text) for name, text in self.database.execute("SELECT * FROM runs ORDER BY id")}
-        with atomically(self.out / "run.json") as partial:
-            partial.write_text(json.dumps({"format_version": FORMAT_VERSION, "runs": runs}, indent=2) + "\n")
+        write_json(self.out / "run.json", {"format_version": FORMAT_VERSION, "runs": runs})
         return f"run-{run}"
 
     def claim(self, key: str, source: Source, fingerprint: str) -> tuple[str, Record | None]:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from retina_networks.classes import BELOW, CLASS_NAMES, FLUID, LAYERS, LOOSE_BOUNDARY, NOT_LABELLED
+from retina_networks.classes import CLASS_NAMES, FLUID, LAYERS, LOOSE_BOUNDARY, NOT_LABELLED, SCORED_CLASSES
 from retina_networks.evaluation.comparable import comparable_classes
 from retina_networks.evaluation.scores import Scores, confusion_ratios, hausdorff, histogram
 from retina_networks.inference.layers import find_layers
@@ -54,7 +54,7 @@ def score_scan(case: Case, run: Runner, given: Spacing, stretch: float = 1) -> S
 def score_classes(scores: Scores, mask: np.ndarray, label: np.ndarray, spacing: Spacing) -> None:
     labelled = label != NOT_LABELLED
     steps = (spacing.axial_um, spacing.lateral_um) if spacing.axial_um and spacing.lateral_um else None
-    for index in (*range(1, BELOW), FLUID):
+    for index in SCORED_CLASSES:
         ours, theirs = (mask == index) & labelled, label == index
         ratios = confusion_ratios(ours[labelled], theirs[labelled])
         scores.ratios |= {f"{CLASS_NAMES[index]}_{name}": ratio for name, ratio in ratios.items()}
@@ -89,7 +89,7 @@ def _score_boundaries(
 
 def _score_probabilities(scores: Scores, found: WorkingLayers, label: np.ndarray) -> None:
     labelled = label != NOT_LABELLED
-    for index in (*range(1, BELOW), FLUID):
+    for index in SCORED_CLASSES:
         working = np.zeros(found.shape, np.float32)
         working[found.rows] = found.fluid if index == FLUID else found.layers[index] * (1 - found.fluid)
         probability = cv2.resize(working, label.shape[::-1])

@@ -1,6 +1,5 @@
 """Score a model on many cases, and write the tables, plots and pictures."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from retina_networks.batch.table import write_table
 from retina_networks.evaluation.layers import MEANS_OF
 from retina_networks.evaluation.scores import Figure, Scores, areas, curves, pooled_histograms, summarise
 from retina_networks.inference.cores import allowed_cores, workers
-from retina_networks.io.atomic import atomically
+from retina_networks.io.atomic import atomically, write_json
 from retina_networks.io.data_list import Case
 
 WORST_SHOWN = 3
@@ -40,8 +39,7 @@ def figures_of(by_set: dict[str, list[tuple[Case, Scores]]]) -> Figures:
 
 def write_evaluation(by_set: dict[str, list[tuple[Case, Scores]]], out: Path, about: dict[str, object]) -> Figures:
     figures = figures_of(by_set)
-    with atomically(out / "metrics.json") as partial:
-        partial.write_text(json.dumps({**about, "datasets": figures}, indent=2) + "\n")
+    write_json(out / "metrics.json", {**about, "datasets": figures})
     rows = [
         {"dataset": name, "metric": metric, **figure} for name in figures for metric, figure in figures[name].items()
     ]

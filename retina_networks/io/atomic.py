@@ -1,5 +1,6 @@
 """Write a file so that a crash leaves either the old one or the new one."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,3 +20,8 @@ def atomically(path: Path) -> Iterator[Path]:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: object, indent: int = 2) -> None:
+    with atomically(path) as partial:
+        partial.write_text(json.dumps(content, indent=indent) + "\n")

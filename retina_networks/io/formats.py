@@ -37,6 +37,11 @@ def suffix_of(path: Path) -> str:
     return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
 
 
+def stem_of(path: Path) -> str:
+    """The name without `suffix_of`."""
+    return path.name[: -len(suffix_of(path)) or None]
+
+
 def format_of(path: Path) -> Format | None:
     """By the suffix, but for DICOM, which often has none, and XML, which is seldom Heidelberg's."""
     named = SUFFIXES.get(suffix_of(path))

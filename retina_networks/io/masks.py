@@ -26,7 +26,8 @@ def write_vessel_mask(mask: np.ndarray, stem: Path) -> Path:
 
 
 def write_layer_mask(mask: np.ndarray, scans: Scans, stem: Path) -> Path:
-    """Write (scans, rows, columns): a palette PNG for a lone B-scan, NIfTI for a volume or a NIfTI input."""
+    """Write a palette PNG for a lone B-scan, NIfTI for a volume or a NIfTI input."""
+    mask = mask.reshape(scans.pixels.shape)
     is_volume = len(mask) > 1 or scans.nifti is not None
     path = with_ending(stem, ".nii.gz" if is_volume else ".png")
     with atomically(path) as partial:

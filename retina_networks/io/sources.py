@@ -11,7 +11,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
-from retina_networks.io.formats import Format, format_of, suffix_of
+from retina_networks.io.formats import Format, format_of, stem_of
 
 Job = Literal["vessels", "layers"]
 
@@ -82,7 +82,7 @@ def find_sources(
                 name = Path(root.name or "volume") if folder == root else folder.relative_to(root)
                 sources.append(Source(path=folder, name=name, frames=members, series=series))
             else:
-                stem = first.name[: -len(suffix_of(first)) or None] if _has_suffix(first) else first.name
+                stem = stem_of(first) if _has_suffix(first) else first.name
                 name = folder.relative_to(root) / stem
                 sources.append(Source(path=first, name=name, companions=companions, is_named=first in named))
     return sorted(sources, key=lambda source: natural_order(source.files[0])), passed_over

@@ -11,7 +11,7 @@ from typing import Any
 from monailabel.datastore.local import LocalDatastore
 
 from retina_networks.errors import RetinaError
-from retina_networks.io.formats import SUFFIXES, suffix_of
+from retina_networks.io.formats import SUFFIXES, stem_of, suffix_of
 
 
 class GuardedStore(LocalDatastore):
@@ -28,8 +28,8 @@ class GuardedStore(LocalDatastore):
         return {file.name: file.name for file in files if suffix_of(file) in SUFFIXES}
 
     def _to_id(self, file: str) -> tuple[str, str]:
-        cut = len(file) - len(suffix_of(Path(file)))
-        return file[:cut], file[cut:]
+        stem = stem_of(Path(file))
+        return stem, file.removeprefix(stem)
 
     def add_image(self, image_id: str, image_filename: str, image_info: dict[str, Any]) -> str:
         self.refresh()

@@ -18,7 +18,7 @@ from retina_networks.bundle_paths import shipped_bundle
 from retina_networks.classes import CLASS_NAMES
 from retina_networks.errors import RetinaError
 from retina_networks.io.datasets import named_case
-from retina_networks.io.formats import suffix_of
+from retina_networks.io.formats import stem_of
 from retina_networks.io.labels import holds_layers
 from retina_networks.io.masks import write_layer_mask, write_vessel_mask
 from retina_networks.io.sources import Job, natural_order
@@ -66,9 +66,7 @@ class Segment(InferTask):
             if isinstance(result, VesselResult):
                 path = write_vessel_mask(result.mask, Path(reserved.name))
             else:
-                path = write_layer_mask(
-                    result.mask.reshape(result.scans.pixels.shape), result.scans, Path(reserved.name)
-                )
+                path = write_layer_mask(result.mask, result.scans, Path(reserved.name))
         about = {"label_names": self.labels, "bundle": bundle.name, "status": result.status, "reason": result.reason}
         return str(path), about | {"measurements": result.measurements}
 
@@ -86,7 +84,7 @@ class Train(TrainTask):
         datastore.refresh()
         pairs = [(Path(entry["image"]), Path(entry["label"])) for entry in datastore.datalist()]
         cases = [
-            named_case(image.name[: -len(suffix_of(image))], image, label)
+            named_case(stem_of(image), image, label)
             for image, label in pairs
             if holds_layers(label) == (self.job == "layers")
         ]

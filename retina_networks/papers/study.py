@@ -18,7 +18,7 @@ from retina_networks.evaluation.layers import MEANS_OF, score_classes
 from retina_networks.evaluation.scores import Scores, summarise
 from retina_networks.evaluation.vessels import score_overlap
 from retina_networks.inference.weights import load_weights
-from retina_networks.io.atomic import atomically
+from retina_networks.io.atomic import write_json
 from retina_networks.io.cases import LOADERS
 from retina_networks.io.data_list import Case, person
 from retina_networks.io.datasets import PUBLISHED_SPACING, find_cases
@@ -94,8 +94,7 @@ def _run(job: Any, settings: dict[str, Any], training: list[Case], test: list[Ca
         "gflops": _flops(network) / 1e9,
         "training_seconds": sum(record["seconds"] for record in history),
     }
-    with atomically(folder / "result.json") as partial:
-        partial.write_text(json.dumps({"settings": settings, "figures": figures}, indent=2))
+    write_json(folder / "result.json", {"settings": settings, "figures": figures})
     return figures
 
 

@@ -8,7 +8,7 @@ from monai.inferers import Inferer
 from monai.metrics import ConfusionMatrixMetric, HausdorffDistanceMetric
 from torch import Tensor
 
-from retina_networks.classes import BELOW, FLUID, NOT_LABELLED
+from retina_networks.classes import NOT_LABELLED, SCORED_CLASSES
 from retina_networks.evaluation.comparable import comparable_classes
 from retina_networks.inference.layers import find_layers
 from retina_networks.inference.runner import Runner
@@ -50,7 +50,7 @@ def layer_pair(output: dict[str, Any]) -> tuple[Tensor, Tensor]:
     """Prediction and label as (1, seven layers and fluid, rows, columns), both empty where nothing is labelled."""
     case = output["label"]
     mask, label = comparable_classes(output["pred"], case["label"], case.get("dataset", ""))
-    classes = np.array([*range(1, BELOW), FLUID])[:, None, None]
+    classes = np.array(SCORED_CLASSES)[:, None, None]
     predicted = (mask == classes) & (label != NOT_LABELLED)
     return torch.from_numpy(predicted)[None].byte(), torch.from_numpy(label == classes)[None].byte()
 

@@ -16,7 +16,7 @@ from retina_networks.errors import RetinaError
 from retina_networks.inference.model import build_network, network_definition
 from retina_networks.inference.precision import choose_device
 from retina_networks.inference.weights import load_weights
-from retina_networks.io.atomic import atomically
+from retina_networks.io.atomic import atomically, write_json
 from retina_networks.io.cases import LOADERS, check_cases, single_scans
 from retina_networks.io.data_list import Case, training_and_validation
 from retina_networks.io.sources import Job
@@ -67,8 +67,10 @@ def train_bundle(
     except Timeout:
         raise RetinaError(f"{out}: Another run is training here.") from None
     with lock:
-        _write(work / "data_list.json", {"training": _absolute(training), "validation": _absolute(validation)})
-        _write(work / "train.json", config)
+        write_json(
+            work / "data_list.json", {"training": _absolute(training), "validation": _absolute(validation)}, indent=4
+        )
+        write_json(work / "train.json", config, indent=4)
         workflow = ConfigWorkflow(
             config_file=str(work / "train.json"),
             meta_file=str(base / "configs" / "metadata.json"),
@@ -136,7 +138,7 @@ def _publish(base: Path, out: Path, config: dict[str, Any], outcome: Outcome, fr
         "" if from_scratch else f"; before that: {metadata['data_source']}"
     )
     for name, content in configs.items():
-        _write(out / "configs" / name, content)
+        write_json(out / "configs" / name, content, indent=4)
     copies = {"models/model.pt": out / "output/models/model.pt", "LICENSE": base / "LICENSE"}
     if not from_scratch:
         copies["docs/data_license.txt"] = base / "docs/data_license.txt"
@@ -149,8 +151,3 @@ def _publish(base: Path, out: Path, config: dict[str, Any], outcome: Outcome, fr
 
 def _read(path: Path) -> dict[str, Any]:
     return json.loads(path.read_bytes())
-
-
-def _write(path: Path, content: dict[str, Any]) -> None:
-    with atomically(path) as partial:
-        partial.write_text(json.dumps(content, indent=4) + "\n")
