@@ -14,6 +14,7 @@ from retina_networks.networks import MTPAUNet, TranSegNet
 from retina_networks.networks.mtpa_blocks import FeatureExtraction
 from retina_networks.networks.tpa import CrissCrossAttention, Windowed
 from retina_networks.training import engine
+from retina_networks.training.optimizer import orthogonalised
 
 every_network = pytest.mark.parametrize(("kind", "classes"), [(MTPAUNet, 1), (TranSegNet, 10)])
 every_preset = pytest.mark.parametrize("preset", ["compact", "paper"])
@@ -94,3 +95,15 @@ def test_bfloat16_agrees_with_float32_and_trains(job, photo, scan, monkeypatch):
     network = engine.prepare_network(network.train(), None, torch.device("cpu"))
     engine.MixedPrecisionInferer()(torch.rand(2, 1, 32, 32), network).square().mean().backward()
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+
+
+@pytest.mark.parametrize("shape", [(24, 216), (192, 96), (48, 48)])
+def test_muon_keeps_directions_and_levels_their_sizes(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    uneven = left * torch.logspace(0, -1.5, min(shape)) @ right
+    levelled, tiny, empty = orthogonalised([uneven, 1e-6 * uneven.T, torch.zeros(shape)])
+    sizes = left.T @ levelled @ right.T
+    torch.testing.assert_close(sizes, sizes.diagonal().diag(), atol=2e-3, rtol=0)
+    torch.testing.assert_close(tiny.T, levelled, atol=2e-3, rtol=0)
+    assert 0.6 < sizes.diagonal().min() < sizes.diagonal().max() < 1.25 and not empty.any()

@@ -1,6 +1,7 @@
 """The shipped recipe's optimiser and schedule."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -8,15 +9,30 @@ from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """Push the singular values towards 1 by Newton-Schulz steps, with the coefficients of Muon (Jordan et al.)."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    wide = matrix.T if tall else matrix
-    wide = wide / (wide.norm() + 1e-12)
-    for _ in range(5):
-        gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
-    return wide.T if tall else wide
+def orthogonalised(matrices: Sequence[Tensor]) -> list[Tensor]:
+    """Push each one's singular values towards 1 by Newton-Schulz steps, with the coefficients of Muon (Jordan et al.).
+
+    The steps act on the small Gram matrices, all of one size at once, which is far cheaper than on the kernels.
+    """
+    results = list(matrices)
+    by_size: dict[int, list[int]] = defaultdict(list)
+    for index, matrix in enumerate(matrices):
+        by_size[min(matrix.shape)].append(index)
+    for size, indices in by_size.items():
+        wide = [matrices[index] if len(matrices[index]) == size else matrices[index].T for index in indices]
+        gram = torch.stack([matrix @ matrix.T for matrix in wide])
+        energy = gram.diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None] + 1e-24
+        gram, total = gram / energy, None
+        for remaining in reversed(range(5)):
+            step = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+            step.diagonal(dim1=1, dim2=2).add_(3.4445)
+            total = step / energy.sqrt() if total is None else step @ total
+            if remaining:
+                gram = step @ gram @ step
+        assert total is not None
+        for index, factor, matrix in zip(indices, total, wide, strict=True):
+            results[index] = factor @ matrix if matrix is matrices[index] else matrices[index] @ factor.T
+    return results
 
 
 class ConvMuon(torch.optim.AdamW):
@@ -32,12 +48,13 @@ class ConvMuon(torch.optim.AdamW):
             is_matrix = parameter.ndim > 1 and min(len(parameter), parameter[0].numel()) >= 16
             (matrices if is_matrix else others).append(parameter)
         groups = [{"params": matrices, "weight_decay": weight_decay}, {"params": others, "weight_decay": 0.0}]
-        super().__init__(groups, lr=lr, betas=(momentum, 0.99), foreach=True)
+        super().__init__(groups, lr=lr, betas=(momentum, 0.99), fused=True)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         group = self.param_groups[0]
-        momentum = group["betas"][0]
+        momentum, rate = group["betas"][0], group["lr"]
+        weights, directions = [], []
         for parameter in group["params"]:
             if parameter.grad is None:
                 continue
@@ -45,11 +62,13 @@ class ConvMuon(torch.optim.AdamW):
             if not state:
                 state.update(step=torch.tensor(0.0), velocity=torch.zeros_like(parameter))
             state["velocity"].lerp_(parameter.grad, 1 - momentum)
-            update = orthogonalised(parameter.grad.lerp(state["velocity"], momentum).flatten(1))
-            size = 0.2 * max(update.shape) ** 0.5  # The size of AdamW's steps, so that one rate serves both.
-            parameter.mul_(1 - group["lr"] * group["weight_decay"])
-            parameter.add_(update.reshape(parameter.shape), alpha=-group["lr"] * size)
+            # Kernels are stored with channels last, so in that order they flatten without a copy.
+            weights.append(parameter.movedim(1, -1))
+            directions.append(parameter.grad.lerp_(state["velocity"], momentum).movedim(1, -1).flatten(1))
             parameter.grad = None  # So that AdamW passes over it.
+        for weight, update in zip(weights, orthogonalised(directions), strict=True):
+            size = 0.2 * max(update.shape) ** 0.5  # The size of AdamW's steps, so that one rate serves both.
+            weight.mul_(1 - rate * group["weight_decay"]).add_(update.view(weight.shape), alpha=-rate * size)
         return super().step(closure)
 
 
