@@ -4,8 +4,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from retina_networks import segment_vessels
 from retina_networks.measures.fractal import fractal_dimension
 from retina_networks.measures.vessels import measure_vessels
+from retina_networks.synthetic import synthetic_photo
 
 Y, X = np.indices((400, 400)) - 200.3
 
@@ -78,9 +80,10 @@ def test_lengths_are_in_the_photos_pixels_and_in_um_only_with_a_scale():
 
 def test_no_vessels_give_no_calibre():
     found = measured(np.zeros((50, 50), np.float32))
-    assert (found["vessel_density"], found["calibre_px"], found["tortuosity"], found["fractal_dimension"]) == (
-        0,
-        None,
-        None,
-        None,
-    )
+    assert [found[name] for name in ("calibre_px", "tortuosity", "fractal_dimension")] == [None] * 3
+
+
+def test_density_is_the_masks_share_of_the_field():
+    pixels = synthetic_photo(512)[0]
+    result, field_area = segment_vessels(pixels), np.pi * (0.48 * 512) ** 2
+    assert result.measurements["vessel_density"] == pytest.approx(result.mask.sum() / field_area, rel=0.01)

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from retina_networks.api.result import Result, numeric
 from retina_networks.errors import UnreadableFile
-from retina_networks.fundus.doubt import doubt_photo, expected_dice
 from retina_networks.inference.model import load_model
 from retina_networks.inference.runner import Runner
 from retina_networks.inference.vessels import FoundVessels, find_vessels
@@ -74,10 +73,10 @@ def segment_photo(photo: Photo, run: Runner, um_per_px: float | None = None) -> 
     density = np.count_nonzero(found.mask) / working.field.area_px  # Of the very mask that users get.
     return VesselResult(
         mask=found.mask,
-        measurements=measures.measurements
-        | {"vessel_density": float(density), "field_diameter_px": working.field.diameter_px, "eye": photo.eye},
-        reason=doubt_photo(photo.pixels, working, found.probability),
-        certainty=expected_dice(found.probability),
+        measurements={"vessel_density": float(density), **measures.measurements}
+        | {"field_diameter_px": working.field.diameter_px, "eye": photo.eye},
+        reason=found.reason,
+        certainty=found.certainty,
         segments=measures.table,
         photo=photo,
         found=found,

@@ -7,7 +7,6 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from retina_networks.evaluation.scores import Scores, confusion_ratios, hausdorff, histogram
-from retina_networks.fundus.doubt import doubt_photo
 from retina_networks.fundus.normalise import resample
 from retina_networks.inference.runner import Runner
 from retina_networks.inference.vessels import find_vessels
@@ -37,7 +36,7 @@ def score_photo(case: Case, run: Runner) -> Scores:
     scores.add_mean("cldice", centre_line_dice(mask, label))
     scale = photo.um_per_px
     scores.add_mean("hausdorff_um" if scale else "hausdorff_px", hausdorff(mask, label) * (scale or 1))
-    scores.add_mean("ok_share", doubt_photo(photo.pixels, found.working, found.probability) is None)
+    scores.add_mean("ok_share", found.reason is None)
     scores.rank = scores.ratios.get("dice", (1, 1))[0]
     errors = cv2.resize(
         mask.view(np.uint8) + 2 * label.view(np.uint8),

@@ -9,14 +9,14 @@ from retina_networks.fundus.normalise import WorkingPhoto
 SMALLEST_FIELD_PX = 256
 
 
-def doubt_photo(pixels: np.ndarray, working: WorkingPhoto, probability: np.ndarray) -> str | None:
+def doubt_photo(pixels: np.ndarray, working: WorkingPhoto, probability: np.ndarray, sureness: float) -> str | None:
+    """`sureness` is the `expected_dice` of `probability`."""
     if reason := doubt_exposure(pixels[working.field.box]):
         return reason
     vessels = probability > 0.5
     area = np.count_nonzero(vessels)
     pieces = np.sort(cv2.connectedComponentsWithStats(vessels.view(np.uint8))[2][1:, cv2.CC_STAT_AREA])
     in_trees = pieces[-4:].sum() / max(area, 1)  # A retina's vessels hang together; lines in other pictures do not.
-    sureness = expected_dice(probability)
     if working.spread > 0.14 or (working.spread > 0.07 and (in_trees < 0.7 or sureness < 0.74)):
         return "This does not look like a fundus photo."
     if working.field.diameter_px < SMALLEST_FIELD_PX:

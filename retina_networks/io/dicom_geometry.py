@@ -7,10 +7,9 @@ import numpy as np
 from pydicom.dataset import Dataset
 
 from retina_networks.errors import UnreadableFile
-from retina_networks.io.geometry import Arrangement, arrangement, even_step, spacing_from_mm
+from retina_networks.io.geometry import Arrangement, arrangement, even_step, eye_of, spacing_from_mm
 from retina_networks.io.types import Eye, Pattern
 
-SIDES: dict[str, Eye] = {"R": "OD", "L": "OS", "OD": "OD", "OS": "OS"}
 # The standard's context group 4272. Crosses, grids and mixed patterns are, like radial ones, no stack of parallels.
 PATTERNS: dict[str, Pattern] = {
     "128279": "volume",
@@ -36,7 +35,7 @@ def eye(headers: Sequence[Dataset]) -> Eye | None:
     """Unknown where the fields disagree."""
     said = [header.get(keyword) for header in headers for keyword in ("ImageLaterality", "Laterality")]
     said += frame_values(headers, "FrameAnatomySequence", "FrameLaterality")
-    sides = {SIDES.get(str(side).strip().upper()) for side in said} - {None}
+    sides = set(map(eye_of, said)) - {None}
     return sides.pop() if len(sides) == 1 else None
 
 

@@ -1,13 +1,18 @@
-"""What the positions of B-scans say of their pattern, order and distance, and which spacings can be true."""
+"""What the positions of B-scans say of their pattern, order and distance; which sides and spacings can be true."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from retina_networks.io.types import FirstScan, Pattern, Spacing
+from retina_networks.io.types import Eye, FirstScan, Pattern, Spacing
 
+SIDES: dict[str, Eye] = {"R": "OD", "L": "OS", "OD": "OD", "OS": "OS"}
 # Outside these, a file's value is a writer's placeholder (often 1 mm) or in another unit.
 PLAUSIBLE_UM = {"axial_um": (0.5, 30), "lateral_um": (0.5, 250), "between_scans_um": (0.5, 3000)}
+
+
+def eye_of(text: object) -> Eye | None:
+    return SIDES.get(str(text).strip().upper())
 
 
 def spacing_from_mm(axial: float | None, lateral: float | None, between_scans: float | None) -> Spacing:

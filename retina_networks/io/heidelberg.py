@@ -9,12 +9,11 @@ from types import ModuleType
 import numpy as np
 
 from retina_networks.errors import UnreadableFile
-from retina_networks.io.geometry import arrangement, spacing_from_mm
+from retina_networks.io.geometry import arrangement, eye_of, spacing_from_mm
 from retina_networks.io.limits import check_volume_size
-from retina_networks.io.types import Eye, Pattern, Scans
+from retina_networks.io.types import Pattern, Scans
 
 PATTERNS: dict[int, Pattern] = {1: "line", 2: "circle", 3: "volume", 4: "volume", 5: "radial"}
-SIDES: dict[str, Eye] = {"OD": "OD", "OS": "OS", str(ord("R")): "OD", str(ord("L")): "OS"}
 
 
 def _eyepy() -> ModuleType:
@@ -41,7 +40,7 @@ def read_vol(path: Path) -> Iterator[Scans]:
     yield Scans(
         pixels=np.stack([_as_displayed(scan.data) for scan in parsed.bscans]),
         spacing=spacing_from_mm(parsed.scale_y, parsed.scale_x, parsed.distance if pattern == "volume" else None),
-        eye=SIDES.get(parsed.scan_position.strip()),
+        eye=eye_of(parsed.scan_position),
         pattern=pattern,
         first_scan=laid.first_scan,
         horizontal=laid.horizontal,
@@ -65,10 +64,11 @@ def read_e2e(path: Path) -> Iterator[Scans]:
                 raise UnreadableFile("A series lacks some of its B-scans: the file is damaged or cut off.")
             points = np.array([[(meta.start_x, meta.start_y), (meta.end_x, meta.end_y)] for meta in metas])
             laid = arrangement(points[:, 0], points[:, 1])
+            side = str(series.laterality()) if kinds.laterality in series.folders else ""
             yield Scans(
                 pixels=np.stack([_as_displayed(part.get_bscan()) for part in slices]),
                 spacing=spacing_from_mm(metas[0].scale_y, None, None),
-                eye=SIDES.get(series.laterality()) if kinds.laterality in series.folders else None,
+                eye=eye_of(chr(int(side)) if side.isdigit() else side),  # eyepy may give the letter's code.
                 pattern=PATTERNS.get(metas[0].scan_pattern, laid.pattern),
                 horizontal=laid.horizontal,
             )

@@ -9,11 +9,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from retina_networks.io.geometry import arrangement, spacing_from_mm
+from retina_networks.io.geometry import arrangement, eye_of, spacing_from_mm
 from retina_networks.io.images import read_stack
-from retina_networks.io.types import Eye, Scans
+from retina_networks.io.types import Scans
 
-SIDES: dict[str, Eye] = {"R": "OD", "L": "OS"}
 CONTEXT = "OphthalmicAcquisitionContext"
 
 
@@ -43,7 +42,7 @@ def read_heyex_xml(path: Path) -> Iterator[Scans]:
         yield Scans(
             pixels=read_stack(_files(path, images)),
             spacing=spacing_from_mm(_number(images[0], "ScaleY"), _number(images[0], "ScaleX"), laid.step),
-            eye=SIDES.get(series.findtext("Laterality", "")),
+            eye=eye_of(series.findtext("Laterality")),
             pattern="circle" if is_circle else laid.pattern,
             first_scan=laid.first_scan,
             horizontal=laid.horizontal,

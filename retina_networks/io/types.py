@@ -14,6 +14,11 @@ FirstScan = Literal["superior", "inferior"]
 Pattern = Literal["line", "volume", "circle", "radial"]
 
 
+def is_stack(scans: int, pattern: Pattern | None) -> bool:
+    """Whether the scans lie side by side, so that they make a map."""
+    return scans > 1 and pattern in ("volume", None)
+
+
 def check_distance(name: str, um: float | None) -> None:
     if um is not None and not (math.isfinite(um) and um > 0):
         raise RetinaError(f"{name} must be a positive number of micrometres, not {um}.")
@@ -67,5 +72,4 @@ class Scans:
 
     @property
     def is_stack(self) -> bool:
-        """Whether the scans lie side by side, so that they make a map."""
-        return len(self.pixels) > 1 and self.pattern in ("volume", None)
+        return is_stack(len(self.pixels), self.pattern)

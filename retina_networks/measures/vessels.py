@@ -52,7 +52,6 @@ def measure_vessels(
         return 1000 * per_px / um_per_px if per_px is not None and um_per_px else None
 
     measurements: Measurements = {
-        "vessel_density": np.count_nonzero(mask) / field_area,
         "calibre_px": median,
         "calibre_iqr_px": spread,
         "tortuosity": float(arcs[long].sum() / chords[long].sum()) if long.any() else None,
