@@ -11,6 +11,7 @@ import pytest
 from makers import files_of, save
 
 from retina_networks.batch import pools
+from retina_networks.inference.cores import allowed_cores
 
 
 @pytest.fixture
@@ -19,6 +20,15 @@ def cohort(scan, inputs):
         save(inputs / f"{index}.png", np.roll(scan, index // 2, axis=0))
     (inputs / "bad.png").write_bytes(b"bad")
     return inputs
+
+
+@pytest.mark.parametrize(("quota", "limit", "cores"), [(None, "", 64), (3, "", 3), (None, "5", 5), (3, "5", 3)])
+def test_the_cores_are_those_allowed(monkeypatch, quota, limit, cores):
+    monkeypatch.setattr("os.cpu_count", lambda: 128)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda every: quota or every)
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    assert allowed_cores() == cores
 
 
 def test_many_cores_use_processes(cohort, retina, tmp_path, monkeypatch):

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import torch
+
 from retina_networks.batch.store import Record
 from retina_networks.batch.work import Order, Worker, work_elsewhere
 from retina_networks.errors import RetinaError
@@ -52,11 +54,12 @@ def local_pool(order: Order, sources: Sequence[Source]) -> Iterator[tuple[Pool, 
         suffix_of(s.path) in LONE_IMAGE_SUFFIXES and not s.frames for s in sources
     )
     if len(sources) == 1 and is_light:
+        torch.set_num_threads(min(torch.get_num_threads(), cores))
         yield Pool(executor=None, work=worker, queue=1), worker.description
     elif cores > MOST_THREADS and len(sources) >= 2 * cores and worker.run.device.type == "cpu":
         with _processes(cores) as executor:
             work = partial(work_elsewhere, order, worker.description)
-            yield Pool(executor=executor, work=work, queue=cores), worker.description
+            yield Pool(executor=executor, work=work, queue=2 * cores), worker.description
     else:
         at_once = cores if is_light else min(cores, 2)
         with workers(at_once) as executor, workers(cores) as scan_pool:

@@ -14,6 +14,7 @@ from retina_networks.batch.table import columns_of, write_table
 from retina_networks.batch.work import Order
 from retina_networks.errors import RetinaError
 from retina_networks.io.sources import Job, Source, find_sources
+from retina_networks.io.types import is_stack
 from retina_networks.report.page import write_report
 
 FAILURES_SHOWN = 5
@@ -35,8 +36,9 @@ class Summary:
             self.statuses[row["status"]] += 1
             if row["status"] == "failed" and len(self.failures) < FAILURES_SHOWN:
                 self.failures.append(row)
-            is_stack = row.get("scans", 1) > 1 and row["pattern"] in ("volume", None)
-            needed = ("axial_um", "lateral_um", *(("between_scans_um", "eye", "first_scan") if is_stack else ()))
+            needed = ["axial_um", "lateral_um"]
+            if is_stack(row.get("scans", 1), row.get("pattern")):
+                needed += ["between_scans_um", "eye", "first_scan"]
             self.lacking.update(name for name in needed if name in row and row[name] is None)
 
 
@@ -102,6 +104,7 @@ def _publish(store: Store) -> None:
     def rows() -> Iterator[Row]:
         return (row for record in store.records() for row in record.rows)
 
+    store.commit()
     columns = columns_of(rows())
     write_table(store.out / "results.csv", columns, rows())
     entries = (entry for record in store.records() for entry in zip(record.rows, record.views, strict=True))

@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ DATABASE = "results.sqlite"
 OWN_FILES = ("results.csv", "report.html", "run.json")
 OWN_FOLDERS = ("masks", "overlays", "pictures", "tables", "dicom")
 FIRST_FILES = ("masks/{}.png", "masks/{}.nii.gz", "overlays/{}.jpg", "dicom/{}.dcm")
+COMMIT_SECONDS = 0.2  # Waiting for the disk after every input would hold back many cores. A kill redoes the rest.
 
 Row = dict[str, Any]
 
@@ -73,6 +75,7 @@ class Store:
     def __init__(self, out: Path, database: sqlite3.Connection) -> None:
         self.out = out
         self.database = database
+        self.committed = time.monotonic()
         if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
             raise RetinaError(f"{out}: A later release wrote this folder. Upgrade retina-networks.")
         database.executescript(f"""
@@ -120,6 +123,7 @@ class Store:
 
     def commit(self) -> None:
         self.database.commit()
+        self.committed = time.monotonic()
 
     def save(self, key: str, fingerprint: str, record: Record) -> None:
         """A failure keeps no fingerprint, so the next run tries again."""
@@ -128,11 +132,12 @@ class Store:
             if (self.out / name).resolve().is_relative_to(self.out.resolve()):
                 (self.out / name).unlink(missing_ok=True)
         failed = any(row["status"] == "failed" for row in record.rows)
-        with self.database:
-            self.database.execute(
-                "UPDATE sources SET fingerprint = ?, record = ? WHERE key = ?",
-                (None if failed else fingerprint, json.dumps(asdict(record)), key),
-            )
+        self.database.execute(
+            "UPDATE sources SET fingerprint = ?, record = ? WHERE key = ?",
+            (None if failed else fingerprint, json.dumps(vars(record)), key),
+        )
+        if time.monotonic() - self.committed > COMMIT_SECONDS:
+            self.commit()
 
     def records(self) -> Iterator[Record]:
         """Every run's records, in the natural order of their inputs, one at a time."""

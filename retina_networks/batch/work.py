@@ -23,6 +23,10 @@ from retina_networks.io.read import read_photos, read_scans
 from retina_networks.io.sources import Job, Source
 from retina_networks.io.types import Photo, Scans
 
+VERSIONS = {"retina-networks": __version__} | {
+    name: version(name) for name in ("torch", "numpy", "scikit-image", "pillow")
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -49,9 +53,8 @@ class Worker:
         self.settings, self.out = order.settings, order.out
         model = load_model(order.settings.job, order.bundle, order.device)
         self.run = model.run
-        libraries = {name: version(name) for name in ("torch", "numpy", "scikit-image", "pillow")}
         self.description = {
-            "versions": {"retina-networks": __version__, **libraries},
+            "versions": VERSIONS,
             "weights_sha256": model.weights_sha256,
             "network": model.definition,
             "device": model.run.device.type,
