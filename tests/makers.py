@@ -42,8 +42,8 @@ def item(**fields):
     return dataset
 
 
-def measures(between=True):
-    axial, lateral, step = (um / 1000 for um in SPACING_UM)
+def measures(between=True, spacing_um=SPACING_UM):
+    axial, lateral, step = (um / 1000 for um in spacing_um)
     fields = {"PixelSpacing": [axial, lateral]} | ({"SpacingBetweenSlices": step} if between else {})
     return {"PixelMeasuresSequence": [item(**fields)]}
 
@@ -95,8 +95,8 @@ def encoded(pixels, **options):
     return buffer.getvalue()
 
 
-def nifti(path, volume, order=(2, 1, 0), units="mm"):
-    axial, lateral, between = SPACING_UM
+def nifti(path, volume, order=(2, 1, 0), units="mm", spacing_um=SPACING_UM):
+    axial, lateral, between = spacing_um
     zooms = np.array([between, axial, lateral])[list(order)] / (1 if units == "micron" else 1000)
     affine = np.diag([*zooms, 1])
     affine[:3, 3] = 1, 2, 3
@@ -111,10 +111,10 @@ def reflectance(volume):
     return ((volume / 255) ** 4).astype("<f4")
 
 
-def vol(path, volume, pattern=3):
+def vol(path, volume, pattern=3, spacing_um=SPACING_UM):
     """A left eye, scanned from below."""
     count, rows, columns = volume.shape
-    axial, lateral, between = (um / 1000 for um in SPACING_UM)
+    axial, lateral, between = (um / 1000 for um in spacing_um)
     header = struct.pack("<12s3I3d2I2dId4sQ2I", b"HSF-OCT-103", columns, count, rows, lateral, between, axial,
                          8, 8, 0.01, 0.01, 30, 0, b"OS", 0, pattern, 256)  # fmt: skip
     content = (header + bytes(36) + PATIENT["PatientID"].encode()).ljust(2048, b"\0") + bytes(64)

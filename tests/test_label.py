@@ -1,51 +1,19 @@
 """A real MONAI Label server, driven by MONAI Label's own client."""
 
-import socket
-import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pytest
+from label_server import serving
 from makers import nifti, read_mask, save
 from PIL import Image
 
 from retina_networks import segment_vessels
 from retina_networks.bundle_paths import shipped_bundle
-from retina_networks.label.environment import server_python
-
-
-@pytest.fixture
-def serve(monkeypatch, inputs, tmp_path):
-    monkeypatch.setattr(sys, "path", [*sys.path, str(next(server_python().parents[1].glob("lib/*/site-packages")))])
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    from monailabel.client import MONAILabelClient
-
-    @contextmanager
-    def running():
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        command = [sys.executable, "-m", "retina_networks", "label", "vessels", inputs, "--port", str(port)]
-        server = subprocess.Popen(command, cwd=tmp_path)
-        client = MONAILabelClient(f"http://127.0.0.1:{port}", tmpdir=str(tmp_path))
-        try:
-            while server.poll() is None:
-                try:
-                    client.info()
-                    break
-                except ConnectionError:
-                    time.sleep(0.3)
-            yield client
-        finally:
-            server.kill()
-            server.wait()
-
-    return running
 
 
 def inferred(client, model, image):
@@ -63,7 +31,7 @@ def trained(client, model):
     assert task["status"] == "DONE", task
 
 
-def test_segment_correct_train_and_restart(serve, photo, volume, inputs, tmp_path, retina):
+def test_segment_correct_train_and_restart(photo, volume, inputs, tmp_path, retina):
     images = {
         "photo": save(inputs / "photo.JPG", photo, quality=95),
         "faint": save(
@@ -71,7 +39,7 @@ def test_segment_correct_train_and_restart(serve, photo, volume, inputs, tmp_pat
         ),
     }
     shipped = (shipped_bundle("vessels") / "models/model.pt").read_bytes()
-    with serve() as client:
+    with serving(inputs, tmp_path) as client:
         info = client.info()
         assert list(info["models"]) == list(info["trainers"]) == ["vessels", "layers"]
         assert [client.next_sample("least_certain", {})["id"] for _ in range(2)] == ["faint", "photo"]
@@ -106,7 +74,7 @@ def test_segment_correct_train_and_restart(serve, photo, volume, inputs, tmp_pat
             with pytest.raises(urllib.error.HTTPError, match="403"):
                 urllib.request.urlopen(urllib.request.Request(f"{client.get_server_url()}/info/", headers=headers))
 
-    with serve() as client:
+    with serving(inputs, tmp_path) as client:
         assert client.info()["datastore"]["completed"] == 3
         assert np.array_equal(inferred(client, "vessels", "photo")[0], after)
         assert inferred(client, "layers", "scan")[1]["bundle"] == "layers-1"

@@ -1,0 +1,1 @@
+"""The parts of `scripts/benchmark.py`. Each has a `run` that prints one table."""

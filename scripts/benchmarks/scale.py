@@ -1,0 +1,34 @@
+"""Ten times the photos; and 100,000 of them, with all that the command does but the work on their pixels."""
+
+from benchmarks.bench import Bench, heading, row
+from benchmarks.inputs import folder_of, photo
+
+# Every photo gets the first one's record. What is left is the part that more cores cannot share.
+BOOKKEEPING = """
+from dataclasses import replace
+from retina_networks.__main__ import command
+from retina_networks.batch.work import Worker
+
+work, first = Worker.__call__, []
+
+def repeat(self, source, stem, pool=None):
+    if not first:
+        first.append(work(self, source, stem))
+    return replace(first[0], rows=[first[0].rows[0] | {"file": str(source.path)}])
+
+Worker.__call__ = repeat
+command()
+"""
+
+
+def run(bench: Bench) -> None:
+    small = photo(bench.scratch, 600, "png")
+    heading("Scale", "0.36 MP photos", "seconds", "ms a photo", "peak MB")
+    for count, what, start in (
+        (200, "", ("-m", "retina_networks")),
+        (2000, "", ("-m", "retina_networks")),
+        (100_000, ": finding, recording, table and report alone", ("-c", BOOKKEEPING)),
+    ):
+        folder = folder_of(bench.scratch, [small] * count)
+        seconds, megabytes = bench.process(*start, "vessels", folder, "-o", bench.out, repeats=1)
+        row(f"{count:,}{what}", f"{seconds:.0f}", f"{1000 * seconds / count:.3g}", f"{megabytes:.0f}")

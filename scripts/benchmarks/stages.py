@@ -1,0 +1,47 @@
+"""Where the command's time goes, once it has started: a profile of its worker on one core."""
+
+import cProfile
+import pstats
+
+from benchmarks.bench import Bench, heading, row
+from benchmarks.inputs import device_file, frames_of, photo, usual_volume
+from retina_networks.batch.work import Order, Settings, Worker
+from retina_networks.inference.cores import workers
+from retina_networks.io.sources import Source
+
+STAGES = {  # The functions of each stage; none calls another.
+    "read": ("read_photos", "read_scans"),
+    "normalise": ("normalise_photo", "normalise_scan", "retina_rows"),
+    "network": ("runner.py",),
+    "decode": ("to_photo", "decode", "to_scan"),
+    "doubt": ("doubt_photo", "expected_dice", "doubt_scan"),
+    "measure": ("measure_vessels", "measure_layers"),
+    "write": ("save_vessels", "save_layers"),
+}
+
+
+def run(bench: Bench) -> None:
+    scratch, volume = bench.scratch, usual_volume(bench.scratch, bench.data)
+    heading("Where the time goes", "input", "core-seconds", *STAGES, "other")
+    for what, job, path, frames in (
+        ("2 MP png", "vessels", photo(scratch, 1411, "png"), ()),
+        ("24 MP jpg", "vessels", photo(scratch, 4900, "jpg"), ()),
+        ("61 scans, png", "layers", volume, tuple(frames_of(volume))),
+        ("61 scans, vol", "layers", device_file(scratch, bench.data, "vol"), ()),
+    ):
+        worker, source = (
+            Worker(Order(settings=Settings(job=job), out=bench.out)),
+            Source(path=path, name=path, frames=frames),
+        )
+        profile = cProfile.Profile()
+        with workers(1) as core:
+            core.submit(worker, source, "warm").result()
+            core.submit(profile.runcall, worker, source, "timed").result()
+        stats = pstats.Stats(profile)
+        seconds = {
+            "runner.py" if file.endswith("runner.py") else name: cumulative
+            for (file, _, name), (*_, cumulative, _) in stats.stats.items()
+            if "retina_networks" in file
+        }
+        shares = [sum(seconds.get(name, 0) for name in names) / stats.total_tt for names in STAGES.values()]
+        row(what, f"{stats.total_tt:.2f}", *(f"{share:.0%}" for share in (*shares, 1 - sum(shares))))
