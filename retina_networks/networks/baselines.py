@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from monai.networks.blocks.pos_embed_utils import build_sincos_position_embedding
 from monai.networks.nets import AttentionUnet, BasicUNet, BasicUNetPlusPlus
+from monai.networks.nets.attentionunet import AttentionLayer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -67,6 +68,15 @@ class TransUNet(nn.Module):
         return self.head(features)
 
 
+def attention_unet(in_channels: int, out_channels: int, widths: Sequence[int]) -> nn.Module:
+    """MONAI's, with batch norm throughout. Its instance norm would blow up a patch with no vessel until some showed."""
+    network = AttentionUnet(2, in_channels, out_channels, widths, (2, 2, 2, 2))
+    for layer in network.modules():
+        if isinstance(layer, AttentionLayer):
+            layer.merge.adn.N = nn.BatchNorm2d(layer.merge.out_channels)
+    return network
+
+
 class Baseline(nn.Module):
     """One of `fcn`, `unet`, `unet++`, `attention_unet` and `transunet`, of five stages, for images of any size.
 
@@ -80,7 +90,7 @@ class Baseline(nn.Module):
             "fcn": lambda: FCN(in_channels, out_channels, widths),
             "unet": lambda: BasicUNet(2, in_channels, out_channels, **common),  # type: ignore[arg-type]
             "unet++": lambda: BasicUNetPlusPlus(2, in_channels, out_channels, **common),  # type: ignore[arg-type]
-            "attention_unet": lambda: AttentionUnet(2, in_channels, out_channels, widths, (2, 2, 2, 2)),
+            "attention_unet": lambda: attention_unet(in_channels, out_channels, widths),
             "transunet": lambda: TransUNet(in_channels, out_channels, widths),
         }
         if kind not in builders:
