@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from retina_networks.api.layers import LayerResult, segment_layers
     from retina_networks.api.vessels import VesselResult, segment_vessels
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["LayerResult", "RetinaError", "UnreadableFile", "VesselResult", "segment_layers", "segment_vessels"]
 
 

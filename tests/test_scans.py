@@ -223,3 +223,15 @@ def test_the_optic_disc_has_no_thickness():
     speckled = (nerve + np.random.default_rng(0).normal(0, 10, scan.shape)).clip(0, 255)
     thickness = segment_layers(np.where(np.abs(columns - 430) < 50, speckled, scan)).thickness_px["retina"]
     assert np.isnan(thickness[400:460]).all() and np.isfinite(thickness[:360]).all()
+
+
+@pytest.mark.parametrize("from_class", [3, 0])
+def test_a_wide_shadow_is_bridged_only_under_retina_that_shows(from_class):
+    (scan,), (classes,), spacing = synthetic_volume(1, fluid=False)
+    hidden = (classes >= from_class) & (np.abs(np.arange(512) - 130) < 26)
+    shaded = np.where(hidden, np.random.default_rng(0).normal(22, 9, scan.shape).clip(0), scan)
+    thickness = segment_layers(shaded, spacing_um=(spacing.axial_um, spacing.lateral_um)).thickness_px["retina"]
+    if from_class:
+        assert thickness[100:160] == pytest.approx(((classes > 0) & (classes < 8)).sum(axis=0)[100:160], abs=4)
+    else:
+        assert np.isnan(thickness[120:140]).all()

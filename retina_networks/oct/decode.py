@@ -7,9 +7,11 @@ import numpy as np
 
 from retina_networks.classes import BELOW, FLUID
 from retina_networks.oct.boundaries import draw_layers, trace_boundaries
+from retina_networks.oct.normalise import TISSUE
 
 OUTER_BAND_ROWS = 16.5  # ISE and OS-RPE together, in working rows. Oedema and age change it little.
 MIN_RUN_COLUMNS = 9  # Shorter gaps in the retina are vessels' shadows; shorter pieces of it are noise.
+WIDEST_SHADOW_COLUMNS = 40  # 0.9 mm. The optic disc, which has no outer band either, is wider.
 MIN_FLUID_PX = 12
 
 
@@ -58,10 +60,11 @@ def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, normalised: np.nd
     drawn = draw_layers(boundaries, layers.shape[1])
     inside = (drawn > 0) & (drawn < BELOW)
     agreed = np.take_along_axis(layers, drawn[None], axis=0)[0] * inside
-    outer_band = (agreed * (drawn >= BELOW - 2)).sum(axis=0)
+    has_outer_band = _long_runs((agreed * (drawn >= BELOW - 2)).sum(axis=0) > 0.25 * OUTER_BAND_ROWS)
+    inner_rows = (inside & (drawn < BELOW - 2) & (normalised[rows] > TISSUE)).sum(axis=0)
+    has_outer_band |= _bridge_shadows(boundaries, has_outer_band, inner_rows)
     boundaries += rows.start
     at_frame = (boundaries[0] < 1.5) | (boundaries[-1] > shape[0] - 1.5)
-    has_outer_band = _long_runs(outer_band > 0.25 * OUTER_BAND_ROWS)
     # Once its inner layers are out of the frame, the dark ONL passes for vitreous above a retina that seems thin.
     at_frame |= has_outer_band & ((boundaries[-1] < 3 * OUTER_BAND_ROWS) | (boundaries[-3] - boundaries[0] < 5))
     at_frame = cv2.dilate(at_frame[None].view(np.uint8), np.ones((1, MIN_RUN_COLUMNS), np.uint8))[0] > 0
@@ -78,6 +81,25 @@ def decode(layers: np.ndarray, fluid: np.ndarray, rows: slice, normalised: np.nd
         fluid=_without_specks(fluid * inside),
         agreement=float(agreed[:, has_retina].sum() / max(inside[:, has_retina].sum(), 1)),
     )
+
+
+def _bridge_shadows(boundaries: np.ndarray, has_outer_band: np.ndarray, inner_rows: np.ndarray) -> np.ndarray:
+    """Carry the outer boundaries, in place, across where a bleed or an exudate hides them. Return those columns.
+
+    Left out, they would often be the thickest ones. `inner_rows` is how much inner retina each column shows.
+    """
+    bridged = np.zeros_like(has_outer_band)
+    seen = np.flatnonzero(has_outer_band)
+    for index in np.flatnonzero(np.diff(seen) > 1):
+        gap = slice(seen[index] + 1, seen[index + 1])
+        if gap.stop - gap.start <= WIDEST_SHADOW_COLUMNS and np.median(inner_rows[gap]) > 4:
+            bridged[gap] = True
+            # The half-shade at each side is not to be trusted either.
+            left, right = max(gap.start - 4, 0), min(gap.stop + 3, len(bridged) - 1)
+            span = boundaries[:, left : right + 1]
+            span[-3:] = np.linspace(span[-3:, 0], span[-3:, -1], span.shape[1], axis=1)
+            np.minimum(span[:-3], span[-3], out=span[:-3])
+    return bridged
 
 
 def _long_runs(flags: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 
 WORKING_AXIAL_UM = 3.87
 WORKING_LATERAL_UM = 22.7  # Layers are smooth sideways, so coarse columns cost nothing and calm the speckle.
+TISSUE = 0.33  # Normalised pixels brighter than this are not noise.
 
 
 def working_shape(rows: int, columns: int, axial_um: float | None, lateral_um: float | None) -> tuple[int, int]:
@@ -55,7 +56,7 @@ def resize_scan(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def retina_rows(normalised: np.ndarray) -> slice:
     """The rows that hold tissue, plus a margin. A swollen retina outgrows any fixed height."""
-    tissue = np.flatnonzero((cv2.blur(normalised, (9, 7)) > 0.33).sum(axis=1) >= 4)
+    tissue = np.flatnonzero((cv2.blur(normalised, (9, 7)) > TISSUE).sum(axis=1) >= 4)
     if not tissue.size:
         return slice(0, len(normalised))
     return slice(max(tissue[0] - 32, 0), min(tissue[-1] + 24, len(normalised)))
