@@ -1,21 +1,12 @@
 """`python -m retina_networks`, and the `retina` script: the command, in a process that is set up for speed."""
 
-import ctypes
 import gc
 import io
 import os
-import platform
 import sys
 
 from retina_networks.cli import main
-
-
-def keep_freed_memory() -> None:
-    """By default glibc hands each large array back to the system, and the next image pays for every page again."""
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
-        for option, value in ((trim_threshold, 1 << 29), (mmap_threshold, 1 << 25), (arena_max, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+from retina_networks.memory import keep_freed_memory
 
 
 def command() -> None:

@@ -19,6 +19,7 @@ from retina_networks.errors import RetinaError
 from retina_networks.inference.cores import allowed_cores, workers
 from retina_networks.io.formats import suffix_of
 from retina_networks.io.sources import Source
+from retina_networks.memory import keep_freed_memory
 
 MOST_THREADS = 4  # Beyond this, threads wait for the interpreter's lock more than they work.
 LONE_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
@@ -84,6 +85,7 @@ def _start_process() -> None:
         parent.join()
         os._exit(1)
 
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the run.
     threading.Thread(target=follow_parent, daemon=True).start()
 

@@ -12,6 +12,7 @@ from monailabel.app import app
 from monailabel.interfaces.utils.app import app_instance
 
 from retina_networks.errors import RetinaError
+from retina_networks.memory import keep_freed_memory
 
 LOOPBACK = ("127.0.0.1", "localhost")
 
@@ -31,6 +32,7 @@ async def explain(request: Request, error: RetinaError) -> Response:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     try:
         app_instance()
     except RetinaError as error:

@@ -73,7 +73,7 @@ def attention_unet(in_channels: int, out_channels: int, widths: Sequence[int]) -
     network = AttentionUnet(2, in_channels, out_channels, widths, (2, 2, 2, 2))
     for layer in network.modules():
         if isinstance(layer, AttentionLayer):
-            layer.merge.adn.N = nn.BatchNorm2d(layer.merge.out_channels)
+            layer.set_submodule("merge.adn.N", nn.BatchNorm2d(layer.merge.out_channels))
     return network
 
 
