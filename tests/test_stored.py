@@ -51,4 +51,6 @@ def test_a_checkpoint_resumes(stored, tmp_path):
     run(config_file=str(stored / "layers/train.json"), epochs=2, **settings)
     new = torch.load(path)
     assert len(new["history"]) == 2 and new["history"][0] == old["history"][0]
-    assert new["history"][1]["loss"] < old["history"][0]["loss"]
+    steps = [max(part["step"] for part in saved["optimizer"]["state"].values()) for saved in (old, new)]
+    assert steps[1] == 2 * steps[0] > 0
+    assert 0 < (new["network"]["head.0.weight"] - old["network"]["head.0.weight"]).abs().max() < 0.02
