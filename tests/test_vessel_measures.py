@@ -81,6 +81,7 @@ def test_lengths_are_in_the_photos_pixels_and_in_um_only_with_a_scale():
 def test_no_vessels_give_no_calibre():
     found = measured(np.zeros((50, 50), np.float32))
     assert [found[name] for name in ("calibre_px", "tortuosity", "fractal_dimension")] == [None] * 3
+    assert segment_vessels(np.full((300, 300), 128, np.uint8)).measurements["vessel_density"] == 0
 
 
 def test_density_is_the_masks_share_of_the_field():

@@ -89,8 +89,8 @@ class Bench:
         per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
         return Cost(statistics.median(run[0] for run in runs), max(run[1] for run in runs) / per_megabyte)
 
-    def command(self, job: Job, *arguments: object, repeats: int | None = None) -> Cost:
-        return self.process("-m", "retina_networks", job, *arguments, "-o", self.out, repeats=repeats)
+    def command(self, job: Job, *arguments: object) -> Cost:
+        return self.process("-m", "retina_networks", job, *arguments, "-o", self.out)
 
     def bundle(self, job: Job, folder: Path, *arguments: str) -> Cost:
         root = shipped_bundle(job)

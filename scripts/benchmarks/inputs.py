@@ -14,6 +14,8 @@ from retina_networks.io.images import read_stack
 from retina_networks.io.sources import natural_order
 from retina_networks.synthetic import synthetic_volume
 
+USUAL_SPACING_UM = 3.87, 11.33, 123
+
 
 @cache
 def photo(scratch: Path, side: int, suffix: str) -> Path:
@@ -39,18 +41,19 @@ def frames_of(folder: Path) -> list[Path]:
 def device_file(scratch: Path, data: Path | None, suffix: str) -> Path:
     """The usual volume as `dcm` or `vol`, with its own spacing."""
     pixels, path = read_stack(frames_of(usual_volume(scratch, data))), scratch / f"volume.{suffix}"
-    spacing_um = 3.87, 11.33, 123
-    if suffix == "vol":
-        return makers.vol(path, pixels, spacing_um=spacing_um)
-    return makers.dicom(path, pixels, SharedFunctionalGroupsSequence=[makers.item(**makers.measures(True, spacing_um))])
+    return {"vol": makers.vol, "dcm": _dicom_volume}[suffix](path, pixels, spacing_um=USUAL_SPACING_UM)
 
 
 @cache
 def cube(scratch: Path) -> Path:
     """DICOM of 128 scans of 512x1024."""
     pixels = np.repeat(synthetic_volume(128, 512, 512)[0], 2, axis=1)
-    shared = makers.item(**makers.measures(True, (1.94, 12.5, 50)))
-    return makers.dicom(scratch / "cube.dcm", pixels, SharedFunctionalGroupsSequence=[shared])
+    return _dicom_volume(scratch / "cube.dcm", pixels, (1.94, 12.5, 50))
+
+
+def _dicom_volume(path: Path, pixels: np.ndarray, spacing_um: Sequence[float]) -> Path:
+    shared = makers.item(**makers.measures(spacing_um=spacing_um))
+    return makers.dicom(path, pixels, SharedFunctionalGroupsSequence=[shared])
 
 
 def folder_of(scratch: Path, files: Sequence[Path]) -> Path:

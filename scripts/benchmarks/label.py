@@ -7,7 +7,7 @@ import makers
 from label_server import serving
 
 from benchmarks.bench import RATIO_COLUMNS, Bench, heading, ratio_row
-from benchmarks.inputs import frames_of, photo, usual_volume
+from benchmarks.inputs import USUAL_SPACING_UM, frames_of, photo, usual_volume
 from retina_networks.io.images import read_stack
 
 
@@ -18,7 +18,7 @@ def run(bench: Bench) -> None:
     shutil.copyfile(photo(bench.scratch, 1411, "png"), store / "usual.png")
     shutil.copyfile(photo(bench.scratch, 4900, "jpg"), store / "large.jpg")
     shutil.copyfile(frames[30], store / "scan.png")
-    makers.nifti(store / "volume.nii.gz", read_stack(frames), spacing_um=(3.87, 11.33, 123))
+    makers.nifti(store / "volume.nii.gz", read_stack(frames), spacing_um=USUAL_SPACING_UM)
     heading("MONAI Label", *RATIO_COLUMNS)
     with serving(store, bench.scratch) as client:
         for job, image, what, count in (

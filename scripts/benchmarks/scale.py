@@ -7,6 +7,7 @@ from benchmarks.inputs import folder_of, photo
 BOOKKEEPING = """
 from dataclasses import replace
 from retina_networks.__main__ import command
+from retina_networks.batch import pools
 from retina_networks.batch.work import Worker
 
 work, first = Worker.__call__, []
@@ -17,6 +18,7 @@ def repeat(self, source, stem, pool=None):
     return replace(first[0], rows=[first[0].rows[0] | {"file": str(source.path)}])
 
 Worker.__call__ = repeat
+pools.MOST_THREADS = float("inf")  # Worker processes would not have this stand-in.
 command()
 """
 

@@ -1,7 +1,7 @@
 """B-scans and volumes through the command, Python and the bundle."""
 
 from benchmarks.bench import RATIO_COLUMNS, Bench, heading, ratio_row
-from benchmarks.inputs import cube, device_file, frames_of, usual_volume
+from benchmarks.inputs import USUAL_SPACING_UM, cube, device_file, frames_of, usual_volume
 from retina_networks import segment_layers
 
 
@@ -11,7 +11,7 @@ def run(bench: Bench) -> None:
     heading("OCT", *RATIO_COLUMNS)
     ratio_row("command", "one B-scan, with start-up", bench.command("layers", scan), stock)
     for kind, arguments in (
-        ("png", (volume, "--volume", "--spacing-um", 3.87, 11.33, 123)),
+        ("png", (volume, "--volume", "--spacing-um", *USUAL_SPACING_UM)),
         *((suffix, [device_file(bench.scratch, bench.data, suffix)]) for suffix in ("dcm", "vol")),
     ):
         cost = bench.command("layers", *arguments)

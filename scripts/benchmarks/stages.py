@@ -29,10 +29,8 @@ def run(bench: Bench) -> None:
         ("61 scans, png", "layers", volume, tuple(frames_of(volume))),
         ("61 scans, vol", "layers", device_file(scratch, bench.data, "vol"), ()),
     ):
-        worker, source = (
-            Worker(Order(settings=Settings(job=job), out=bench.out)),
-            Source(path=path, name=path, frames=frames),
-        )
+        worker = Worker(Order(settings=Settings(job=job), out=bench.out))
+        source = Source(path=path, name=path, frames=frames)
         profile = cProfile.Profile()
         with workers(1) as core:
             core.submit(worker, source, "warm").result()

@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from benchmarks.bench import Bench, heading, row
 from retina_networks.bundle_paths import shipped_bundle
+from retina_networks.classes import NOT_LABELLED
 from retina_networks.io.sources import Job
 
 STEPS = 60
@@ -52,7 +53,7 @@ def _step_seconds(bench: Bench, job: Job) -> list[float]:
     def cross_entropy(logits: torch.Tensor, label: torch.Tensor) -> torch.Tensor:
         if job == "vessels":
             return F.binary_cross_entropy_with_logits(logits, label)
-        return F.cross_entropy(logits, label[:, 0].long(), ignore_index=255)
+        return F.cross_entropy(logits, label[:, 0].long(), ignore_index=NOT_LABELLED)
 
     def bare_step(loss: Callable[..., torch.Tensor], optimizer: torch.optim.Optimizer) -> None:
         image, label = (trainer.state.batch[key].to(trainer.state.device) for key in ("image", "label"))
