@@ -19,10 +19,13 @@ from retina_networks.papers.transegnet_recipe import paper_loss
 STUDIES = Path(__file__).parents[1] / "studies"
 
 
-@pytest.mark.parametrize("name", ["transegnet", "mtpa_unet", "mtpa_unet_leave_one_out"])
+@pytest.mark.parametrize(
+    "name", ["transegnet", "transegnet_paper_cpu", "mtpa_unet", "mtpa_unet_paper_cpu", "mtpa_unet_leave_one_out"]
+)
 def test_every_variant_trains_and_a_study_resumes(name, tmp_path, retina):
     study = json.loads((STUDIES / f"{name}.json").read_text())
-    study |= {"seeds": [0], "settings": study["settings"] | {"batch_size": 2, "patches_per_image": 4}}
+    quick = {"preset": "compact", "batch_size": 2, "patches_per_image": 4}
+    study |= {"seeds": [0], "settings": study["settings"] | quick}
     listed = labelled_set(tmp_path / "data", study["job"], people=1) / f"{study['job']}.json"
     listed.write_text(listed.read_text().replace('"subject"', f'"dataset": "{study["dataset"]}", "subject"'))
     (tmp_path / "study.json").write_text(json.dumps(study))
